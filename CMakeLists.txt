@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.22)
+project(Tactus VERSION 1.0.0 LANGUAGES C
+  DESCRIPTION "One small C ABI over CUDA, HIP, Level Zero and OpenCL, with times that are right")
+
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+include(TactusTargets)
+include(TactusVendorHeaders)
+
+# For what must not link to the loader: adapters, host kernels, and programs that dlopen it.
+add_library(tactus_headers INTERFACE)
+add_library(Tactus::headers ALIAS tactus_headers)
+target_include_directories(tactus_headers INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+
+add_subdirectory(loader)
+add_subdirectory(adapters/common)
+set(tactus_adapters "")
+foreach(backend host)
+  add_subdirectory(adapters/${backend})
+  if(TARGET tactus_adapter_${backend})
+    list(APPEND tactus_adapters tactus_adapter_${backend})
+  endif()
+endforeach()
+if(NOT PROJECT_IS_TOP_LEVEL)
+  # Nothing links to an adapter, so building one program of that project would pass them over.
+  add_dependencies(tactus ${tactus_adapters})
+endif()

@@ -1,0 +1,8 @@
+if(CMAKE_CURRENT_SOURCE_DIR STREQUAL CMAKE_SOURCE_DIR)
+  cmake_minimum_required(VERSION 3.22)
+  project(tactus_adapter_host C)
+  include(../../cmake/TactusAdapterAlone.cmake)
+endif()
+
+tactus_add_adapter(host adapter.c lane.c program.c task.c)
+target_link_libraries(tactus_adapter_host PRIVATE tactus_host_module)
