@@ -1,0 +1,192 @@
+#include "device.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+// ---- Listing.
+
+// Kept for the life of the process.
+static tac_adapter_device_t *devices;
+static const tac_adapter_device_desc_t **descs;
+
+static tac_status_t read_fact(driver_device_t native, driver_attribute_t attribute,
+                              uint32_t *out_fact) {
+  int value = 0;
+  TRY(DRIVER_CALL_UNLESS(DRIVER_INVALID_VALUE, device_get_attribute, &value, attribute, native));
+  *out_fact = (uint32_t)value;
+  return TAC_OK;
+}
+
+static tac_status_t read_facts(tac_adapter_device_t *device) {
+#define READ_FACT(fact, attribute) TRY(read_fact(device->native, attribute, &device->facts.fact));
+  DRIVER_FACTS(READ_FACT)
+#undef READ_FACT
+  return TAC_OK;
+}
+
+static uint64_t capabilities_of(const device_facts_t *facts) {
+  uint64_t capabilities = TAC_CAP_QUEUE_PRIORITY | TAC_CAP_DEVICE_SUBMIT_TIME |
+                          TAC_CAP_PROGRAM_GLOBALS | TAC_CAP_WRAP_NATIVE | TAC_CAP_FP64 |
+                          TAC_CAP_ATOMIC_INT64 | TAC_CAP_ATOMIC_FLOAT32 | TAC_CAP_ATOMIC_FLOAT64 |
+                          TAC_CAP_GENERIC_ADDRESSES;
+  if (facts->maps_host_memory) capabilities |= TAC_CAP_HOST_MEMORY | TAC_CAP_CONCURRENT_HOST_ACCESS;
+  if (facts->managed_memory) capabilities |= TAC_CAP_SHARED_MEMORY;
+  if (facts->pageable_access) capabilities |= TAC_CAP_SYSTEM_MEMORY;
+  if (facts->integrated) capabilities |= TAC_CAP_UNIFIED_MEMORY;
+  if (facts->concurrent_kernels) capabilities |= TAC_CAP_CONCURRENT_KERNELS;
+  if (facts->error_correction) capabilities |= TAC_CAP_ERROR_CORRECTION;
+  if (facts->cooperative_launch && driver.launch_cooperative) {
+    capabilities |= TAC_CAP_COOPERATIVE_LAUNCH;
+  }
+  return capabilities;
+}
+
+// The system scope needs memory on which the atomics of host and device exclude each other.
+static uint32_t scopes_of(const device_facts_t *facts) {
+  const bool system = facts->host_atomics || facts->concurrent_managed_access;
+  return TAC_SCOPE_WORK_ITEM | TAC_SCOPE_SUB_GROUP | TAC_SCOPE_WORK_GROUP | TAC_SCOPE_DEVICE |
+         (system ? TAC_SCOPE_SYSTEM : 0);
+}
+
+static void describe_from_facts(const device_facts_t *facts, tac_device_info_t *info) {
+  info->capabilities = capabilities_of(facts);
+  info->local_memory_bytes = facts->shared_bytes;
+  info->constant_memory_bytes = facts->constant_bytes;
+  info->cache_bytes = facts->cache_bytes;
+  info->max_group_count[0] = facts->grid_x;
+  info->max_group_count[1] = facts->grid_y;
+  info->max_group_count[2] = facts->grid_z;
+  info->max_group_size = facts->block_size;
+  info->max_group_extent[0] = facts->block_x;
+  info->max_group_extent[1] = facts->block_y;
+  info->max_group_extent[2] = facts->block_z;
+  info->sub_group_sizes[0] = facts->warp_size;
+  info->compute_units = facts->multiprocessors;
+  info->clock_mhz = facts->clock_khz / 1000;
+  info->memory_clock_mhz = facts->memory_clock_khz / 1000;
+  info->memory_bus_bits = facts->memory_bus_bits;
+  info->max_group_registers = facts->group_registers;
+  info->atomic_scopes = info->fence_scopes = scopes_of(facts);
+}
+
+static tac_status_t describe(tac_adapter_device_t *device) {
+  tac_device_info_t *info = &device->info;
+  TRY(DRIVER_CALL(device_get, &device->native, device->ordinal));
+  TRY(DRIVER_CALL(device_get_name, device->name, sizeof device->name - 1, device->native));
+  TRY(DRIVER_CALL(device_get_uuid, (driver_uuid_t *)info->uuid, device->native));
+  TRY(DRIVER_CALL(device_get_pci_address, device->pci_address, sizeof device->pci_address - 1,
+                  device->native));
+  for (char *each = device->pci_address; *each; each++) *each = (char)tolower(*each);
+  size_t memory_bytes = 0;
+  TRY(DRIVER_CALL(device_get_memory_bytes, &memory_bytes, device->native));
+  info->memory_bytes = info->max_allocation_bytes = memory_bytes;
+
+  TRY(read_facts(device));
+  describe_from_facts(&device->facts, info);
+  snprintf(device->version, sizeof device->version, "%u.%u", device->facts.major,
+           device->facts.minor);
+  return vendor_describe(device);
+}
+
+static void prepare(tac_adapter_device_t *device, int ordinal, int count) {
+  device->ordinal = ordinal;
+  device->has_peers = count > 1;
+  device->info = (tac_device_info_t){.struct_size = sizeof device->info,
+                                     .type = TAC_DEVICE_GPU,
+                                     .name = device->name,
+                                     .architecture = device->architecture,
+                                     .device_version = device->version,
+                                     .driver_version = device->driver_version,
+                                     .platform_version = device->driver_version,
+                                     .pci_address = device->pci_address,
+                                     .allocation_alignment = 256};
+  device->desc = (tac_adapter_device_desc_t){.struct_size = sizeof device->desc,
+                                             .flags = TAC_ADAPTER_PEER_WAITS,
+                                             .device = device,
+                                             .info = &device->info,
+                                             .ticks_per_second = 1000000000,
+                                             .sample_bits = 64,
+                                             .stamp_bits = 64};
+}
+
+static tac_status_t list(int count) {
+  devices = calloc((size_t)count, sizeof *devices);
+  descs = calloc((size_t)count, sizeof *descs);
+  if (!devices || !descs) return ADAPTER_OUT_OF_MEMORY("the list of devices");
+  for (int i = 0; i < count; i++) {
+    tac_adapter_device_t *device = &devices[i];
+    prepare(device, i, count);
+    TRY(describe(device));
+    if (device->facts.compute_mode == DRIVER_COMPUTE_PROHIBITED) {
+      device->desc.unavailable_reason = "its compute mode prohibits all use";
+    }
+    descs[i] = &device->desc;
+  }
+  return TAC_OK;
+}
+
+tac_status_t device_enumerate(const tac_adapter_device_desc_t *const **out_devices,
+                              uint32_t *out_count) {
+  TRY(vendor_load());
+  int count = 0;
+  TRY(DRIVER_CALL_UNLESS(DRIVER_NO_DEVICE, device_count, &count));
+  if (count < 1) return ADAPTER_FAIL(TAC_ERROR_UNAVAILABLE, "the driver found no device");
+  const tac_status_t status = list(count);
+  if (status != TAC_OK) {
+    free(descs);
+    free(devices);
+    return status;
+  }
+  *out_devices = descs;
+  *out_count = (uint32_t)count;
+  return TAC_OK;
+}
+
+// ---- Opening.
+
+// The device's own two streams take the top priority, so that no lane's work holds them up. Lanes
+// stay below it where the range allows. Lower numbers run first, and 0 is the default.
+static tac_status_t create_streams(tac_adapter_device_t *device) {
+  int top = 0;
+  TRY(DRIVER_CALL(stream_priority_range, &device->low_priority, &top));
+  device->high_priority = top < -1 ? top + 1 : top;
+  TRY(DRIVER_CALL(stream_create, &device->submit_stream, DRIVER_STREAM_NON_BLOCKING, top));
+  const tac_status_t status = clock_open(&device->clock, top);
+  if (status != TAC_OK) DRIVER_CLEAN_UP(stream_destroy, device->submit_stream);
+  return status;
+}
+
+static tac_status_t open_context(tac_adapter_device_t *device) {
+  RETURN_ON_DEVICE(device, create_streams(device));
+}
+
+tac_status_t device_open(tac_adapter_device_t *device, tac_native_device_t *out_native) {
+  TRY(vendor_context_retain(device->native, &device->context));
+  const tac_status_t status = open_context(device);
+  if (status != TAC_OK) {
+    vendor_context_release(device->native);
+    return status;
+  }
+  out_native->device = (void *)(intptr_t)device->native;
+  out_native->context = vendor_native_context(device->context);
+  return TAC_OK;
+}
+
+// ---- Peers.
+
+tac_status_t device_can_access_peer(tac_adapter_device_t *device, tac_adapter_device_t *peer,
+                                    bool *out_can_access) {
+  int can_access = 0;
+  TRY(vendor_check_running());
+  TRY(DRIVER_CALL(peer_can_access, &can_access, device->native, peer->native));
+  *out_can_access = can_access != 0;
+  return TAC_OK;
+}
+
+tac_status_t device_set_peer_access(tac_adapter_device_t *device, tac_adapter_device_t *peer,
+                                    bool enabled) {
+  RETURN_ON_DEVICE(
+      device, enabled ? DRIVER_CALL_UNLESS(DRIVER_PEER_ENABLED, peer_enable, peer->context, 0)
+                      : DRIVER_CALL_UNLESS(DRIVER_PEER_NOT_ENABLED, peer_disable, peer->context));
+}

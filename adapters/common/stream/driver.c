@@ -1,0 +1,55 @@
+#include "driver.h"
+
+#include <stdio.h>
+#include <string.h>
+
+driver_t driver;
+
+#define REQUIRED(field, name) {SYMBOL_TEXT(name), &driver.field, true},
+#define OPTIONAL(field, name) {SYMBOL_TEXT(name), &driver.field, false},
+static const symbol_t symbols[] = {DRIVER_SYMBOLS(REQUIRED, OPTIONAL)};
+enum { SYMBOL_COUNT = sizeof symbols / sizeof *symbols };
+
+tac_status_t driver_load(const char *const *sonames, size_t *out_index) {
+  TRY(symbols_load(sonames, symbols, SYMBOL_COUNT, out_index));
+  const driver_result_t result = driver.init(0);
+  if (result == DRIVER_SUCCESS) return TAC_OK;
+  const bool found_none = result == DRIVER_NO_DEVICE || result == DRIVER_INVALID_DEVICE;
+  return adapter_loader->fail(TAC_ERROR_UNAVAILABLE, result, "the driver %s: %s",
+                              found_none ? "found no device" : "did not start",
+                              driver_describe(result, &driver.init).text);
+}
+
+driver_failure_t driver_describe(driver_result_t result, const void *slot) {
+  const symbol_t *called = symbols;
+  while (called->slot != slot) called++;
+  const char *name = NULL;
+  const char *meaning = NULL;
+  vendor_explain(result, &name, &meaning);
+  vendor_forget(result);
+  if (!name) name = "error";
+  const bool says_more = meaning && strcmp(meaning, name) != 0;
+
+  driver_failure_t failure;
+  const int unversioned = (int)strcspn(called->name, "_");
+  snprintf(failure.text, sizeof failure.text, "%.*s gave %s (%d)%s%s", unversioned, called->name,
+           name, (int)result, says_more ? ", " : "", says_more ? meaning : "");
+  return failure;
+}
+
+tac_status_t driver_fail(driver_result_t result, const void *slot) {
+  return adapter_loader->fail(vendor_status(result), result, "%s",
+                              driver_describe(result, slot).text);
+}
+
+void driver_ignore(driver_result_t result, const void *slot) {
+  if (result == DRIVER_SUCCESS) return;
+  adapter_loader->log("while cleaning up, %s", driver_describe(result, slot).text);
+}
+
+tac_status_t driver_check_node(driver_result_t result, const void *slot) {
+  if (result != DRIVER_INVALID_VALUE) return driver_check(result, slot);
+  return adapter_loader->fail(TAC_ERROR_UNSUPPORTED, result,
+                              "the driver's graphs cannot hold this transfer: %s",
+                              driver_describe(result, slot).text);
+}

@@ -1,0 +1,65 @@
+#include "event.h"
+
+#include <stdlib.h>
+
+static tac_status_t allocate(tac_adapter_event_t wanted, tac_adapter_event_t **out_event) {
+  tac_adapter_event_t *event = malloc(sizeof *event);
+  if (!event) return ADAPTER_OUT_OF_MEMORY("an event");
+  *event = wanted;
+  *out_event = event;
+  return TAC_OK;
+}
+
+static tac_status_t create_natives(tac_adapter_event_t *event, bool timed) {
+  TRY(DRIVER_CALL(event_create, &event->end, timed ? DRIVER_EVENT_TIMED : DRIVER_EVENT_UNTIMED));
+  return timed ? DRIVER_CALL(event_create, &event->start, DRIVER_EVENT_TIMED) : TAC_OK;
+}
+
+static void destroy_natives(const tac_adapter_event_t *event) {
+  if (event->end) DRIVER_CLEAN_UP(event_destroy, event->end);
+  if (event->start) DRIVER_CLEAN_UP(event_destroy, event->start);
+  if (event->submit) DRIVER_CLEAN_UP(event_destroy, event->submit);
+}
+
+static tac_status_t create(tac_adapter_device_t *device, bool timed,
+                           tac_adapter_event_t **out_event) {
+  tac_adapter_event_t wanted = {.device = device};
+  tac_status_t status = create_natives(&wanted, timed);
+  if (status == TAC_OK) status = allocate(wanted, out_event);
+  if (status != TAC_OK) destroy_natives(&wanted);
+  return status;
+}
+
+tac_status_t event_create(tac_adapter_device_t *device, bool timed,
+                          tac_adapter_event_t **out_event) {
+  RETURN_ON_DEVICE(device, create(device, timed, out_event));
+}
+
+tac_status_t event_wrap(tac_adapter_device_t *device, void *native,
+                        tac_adapter_event_t **out_event) {
+  if (!native) return ADAPTER_FAIL(TAC_ERROR_INVALID_ARGUMENT, "the native event is null");
+  return allocate((tac_adapter_event_t){.end = native, .device = device, .is_wrapped = true},
+                  out_event);
+}
+
+// A native event knows its device, so neither this nor a query needs one current.
+void event_destroy(tac_adapter_event_t *event) {
+  if (!event->is_wrapped && vendor_check_running() == TAC_OK) destroy_natives(event);
+  free(event);
+}
+
+tac_status_t event_query(tac_adapter_event_t *event) {
+  TRY(vendor_check_running());
+  const driver_capture_mode_t mode = capture_relax();
+  return capture_restore(mode, DRIVER_QUERY(event_query, event->end));
+}
+
+tac_status_t event_get_stamps(tac_adapter_event_t *event, tac_adapter_stamps_t *out_stamps) {
+  TRY(vendor_check_running());
+  return clock_stamp(&event->device->clock, event->has_submit ? event->submit : NULL,
+                     event->has_start ? event->start : NULL, event->end, out_stamps);
+}
+
+void *event_get_native(tac_adapter_event_t *event) {
+  return event->end;
+}

@@ -1,0 +1,25 @@
+// Events: the native events that mark one command.
+#ifndef TACTUS_ADAPTERS_COMMON_STREAM_EVENT_H_
+#define TACTUS_ADAPTERS_COMMON_STREAM_EVENT_H_
+
+#include "device.h"
+
+struct tac_adapter_event {
+  driver_event_t end;     // the one that is queried and waited for
+  driver_event_t start;   // of a timed event, else NULL
+  driver_event_t submit;  // made when a submit time is first taken from the device
+  tac_adapter_device_t *device;
+  bool has_start, has_submit;  // whether the latest command recorded them
+  bool is_wrapped;
+};
+
+tac_status_t event_create(tac_adapter_device_t *device, bool timed,
+                          tac_adapter_event_t **out_event);
+tac_status_t event_wrap(tac_adapter_device_t *device, void *native,
+                        tac_adapter_event_t **out_event);
+void event_destroy(tac_adapter_event_t *event);
+tac_status_t event_query(tac_adapter_event_t *event);
+tac_status_t event_get_stamps(tac_adapter_event_t *event, tac_adapter_stamps_t *out_stamps);
+void *event_get_native(tac_adapter_event_t *event);
+
+#endif  // TACTUS_ADAPTERS_COMMON_STREAM_EVENT_H_

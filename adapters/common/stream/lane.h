@@ -1,0 +1,13 @@
+// Lanes: one stream each, and the submission of commands to it.
+#ifndef TACTUS_ADAPTERS_COMMON_STREAM_LANE_H_
+#define TACTUS_ADAPTERS_COMMON_STREAM_LANE_H_
+
+#include <tactus/adapter.h>
+
+tac_status_t lane_create(tac_adapter_device_t *device, const tac_adapter_lane_desc_t *desc,
+                         tac_adapter_lane_t **out_lane, void **out_native);
+void lane_destroy(tac_adapter_lane_t *lane);
+tac_status_t lane_query(tac_adapter_lane_t *lane);
+tac_status_t lane_submit(tac_adapter_lane_t *lane, const tac_adapter_submit_t *submit);
+
+#endif  // TACTUS_ADAPTERS_COMMON_STREAM_LANE_H_

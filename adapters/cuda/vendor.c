@@ -1,0 +1,270 @@
+// Where CUDA differs from the other drivers of the stream adapter.
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "stream/program.h"
+
+// ---- The driver and its errors.
+
+tac_status_t vendor_load(void) {
+  TRY(driver_load((const char *const[]){"libcuda.so.1", NULL}, NULL));
+  // The first version also looks for errors of pending work, and so takes four times as long.
+  if (driver.event_elapsed_quickly) driver.event_elapsed = driver.event_elapsed_quickly;
+  return TAC_OK;
+}
+
+// After one of these the context never works again.
+static bool is_sticky(CUresult result) {
+  enum { CONTAINED = 226, TENSOR_MEMORY_LEAK = 721 };  // named from 12.8 on
+  switch ((int)result) {
+  case CUDA_ERROR_DEINITIALIZED:
+  case CUDA_ERROR_CONTEXT_IS_DESTROYED:
+  case CUDA_ERROR_ECC_UNCORRECTABLE:
+  case CUDA_ERROR_NVLINK_UNCORRECTABLE:
+  case CUDA_ERROR_ILLEGAL_ADDRESS:
+  case CUDA_ERROR_LAUNCH_TIMEOUT:
+  case CUDA_ERROR_ASSERT:
+  case CUDA_ERROR_HARDWARE_STACK_ERROR:
+  case CUDA_ERROR_ILLEGAL_INSTRUCTION:
+  case CUDA_ERROR_MISALIGNED_ADDRESS:
+  case CUDA_ERROR_INVALID_ADDRESS_SPACE:
+  case CUDA_ERROR_INVALID_PC:
+  case CUDA_ERROR_LAUNCH_FAILED:
+  case CUDA_ERROR_MPS_CLIENT_TERMINATED:
+  case CUDA_ERROR_EXTERNAL_DEVICE:
+  case CONTAINED:
+  case TENSOR_MEMORY_LEAK:
+    return true;
+  default:
+    return false;
+  }
+}
+
+tac_status_t vendor_status(CUresult result) {
+  switch (result) {
+  case CUDA_ERROR_OUT_OF_MEMORY:
+    return TAC_ERROR_OUT_OF_DEVICE_MEMORY;
+  case CUDA_ERROR_INVALID_IMAGE:
+  case CUDA_ERROR_NO_BINARY_FOR_GPU:
+  case CUDA_ERROR_INVALID_SOURCE:
+    return TAC_ERROR_INVALID_IMAGE;
+  case CUDA_ERROR_INVALID_PTX:
+  case CUDA_ERROR_UNSUPPORTED_PTX_VERSION:
+  case CUDA_ERROR_JIT_COMPILER_NOT_FOUND:
+  case CUDA_ERROR_JIT_COMPILATION_DISABLED:
+  case CUDA_ERROR_SHARED_OBJECT_SYMBOL_NOT_FOUND:
+    return TAC_ERROR_BUILD_FAILED;
+  case CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES:
+  case CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE:
+  case CUDA_ERROR_INVALID_CLUSTER_SIZE:
+    return TAC_ERROR_INVALID_LAUNCH;
+  case CUDA_ERROR_NOT_SUPPORTED:
+  case CUDA_ERROR_PEER_ACCESS_UNSUPPORTED:
+    return TAC_ERROR_UNSUPPORTED;
+  case CUDA_ERROR_TOO_MANY_PEERS:
+    return TAC_ERROR_LIMIT;
+  default:
+    return is_sticky(result) ? TAC_ERROR_DEVICE_LOST : TAC_ERROR_DRIVER;
+  }
+}
+
+void vendor_explain(CUresult result, const char **out_name, const char **out_meaning) {
+  driver.error_name(result, out_name);
+  driver.error_meaning(result, out_meaning);
+}
+
+// ---- Devices.
+
+tac_status_t vendor_describe(tac_adapter_device_t *device) {
+  int version = 0;
+  TRY(DRIVER_CALL(get_version, &version));
+  snprintf(device->driver_version, sizeof device->driver_version, "%d.%d", version / 1000,
+           version % 1000 / 10);
+  const uint32_t capability = device->facts.major * 10 + device->facts.minor;
+  snprintf(device->architecture, sizeof device->architecture, "sm_%u", capability);
+
+  tac_device_info_t *info = &device->info;
+  info->vendor = info->platform_vendor = "NVIDIA Corporation";
+  info->platform_name = "NVIDIA CUDA";
+  info->vendor_id = 0x10DE;
+  info->device_id = device->facts.pci_ids >> 16;
+  info->capabilities |= TAC_CAP_NATIVE_GRAPHS | TAC_CAP_LINK | TAC_CAP_FAULT_DETECTION;
+  if (capability >= 53) info->capabilities |= TAC_CAP_FP16;
+  info->image_formats = TAC_IMAGE_PTX | TAC_IMAGE_CUBIN | TAC_IMAGE_FATBIN;
+  info->max_arg_bytes = capability >= 70 && version >= 12010 ? 32764 : 4096;
+  info->cache_line_bytes = 128;
+  info->timer_resolution_ns = capability >= 90 ? 32 : 1024;
+
+  // PTX has had a memory model since 7.0. Before it, atomics are relaxed and membar is the fence.
+  const uint32_t up_to_acq_rel =
+      TAC_ORDER_RELAXED | TAC_ORDER_ACQUIRE | TAC_ORDER_RELEASE | TAC_ORDER_ACQ_REL;
+  info->fence_orders = capability >= 70 ? up_to_acq_rel | TAC_ORDER_SEQ_CST : up_to_acq_rel;
+  info->atomic_orders = capability >= 70 ? info->fence_orders : TAC_ORDER_RELAXED;
+  return TAC_OK;
+}
+
+tac_status_t vendor_context_retain(CUdevice device, CUcontext *out_context) {
+  return DRIVER_CALL(context_retain, out_context, device);
+}
+
+void vendor_context_release(CUdevice device) {
+  DRIVER_CLEAN_UP(context_release, device);
+}
+
+tac_status_t vendor_check_stream(CUstream stream, CUcontext context) {
+  CUcontext owner = NULL;
+  TRY(DRIVER_CALL(stream_get_context, stream, &owner));
+  if (owner == context) return TAC_OK;
+  return ADAPTER_FAIL(TAC_ERROR_INVALID_ARGUMENT,
+                      "the stream does not belong to the device's primary context");
+}
+
+// ---- Memory.
+
+tac_status_t vendor_locate(const void *pointer, tac_memory_kind_t *out_kind, int *out_ordinal) {
+  unsigned type = 0;
+  unsigned is_managed = 0;
+  CUpointer_attribute names[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                                 CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+  void *values[] = {&type, &is_managed, out_ordinal};
+  TRY(DRIVER_CALL(pointer_get_attributes, 3, names, values, driver_address(pointer)));
+  *out_kind = TAC_MEMORY_UNKNOWN;
+  if (type == CU_MEMORYTYPE_HOST) *out_kind = TAC_MEMORY_HOST;
+  if (type == CU_MEMORYTYPE_DEVICE) *out_kind = TAC_MEMORY_DEVICE;
+  if (is_managed) *out_kind = TAC_MEMORY_SHARED;
+  return TAC_OK;
+}
+
+// The driver reads the one address of each side that its type calls for.
+static CUDA_MEMCPY3D native_copy(const tac_adapter_copy_t *copy) {
+  const bool from_pageable = copy->source_kind == TAC_MEMORY_UNKNOWN;
+  const bool to_pageable = copy->destination_kind == TAC_MEMORY_UNKNOWN;
+  return (CUDA_MEMCPY3D){
+      .srcMemoryType = from_pageable ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_UNIFIED,
+      .srcHost = copy->source,
+      .srcDevice = driver_address(copy->source),
+      .srcPitch = copy->source_row_pitch,
+      .srcHeight = copy->source_slice_pitch / copy->source_row_pitch,
+      .dstMemoryType = to_pageable ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_UNIFIED,
+      .dstHost = copy->destination,
+      .dstDevice = driver_address(copy->destination),
+      .dstPitch = copy->destination_row_pitch,
+      .dstHeight = copy->destination_slice_pitch / copy->destination_row_pitch,
+      .WidthInBytes = copy->row_bytes,
+      .Height = copy->rows,
+      .Depth = copy->slices};
+}
+
+tac_status_t vendor_copy(const tac_adapter_copy_t *copy, CUstream stream) {
+  if (copy->rows == 1 && copy->slices == 1) {
+    return DRIVER_CALL(copy, driver_address(copy->destination), driver_address(copy->source),
+                       copy->row_bytes, stream);
+  }
+  const CUDA_MEMCPY3D native = native_copy(copy);
+  return DRIVER_CALL(copy_strided, &native, stream);
+}
+
+tac_status_t vendor_set(const driver_set_t *set, CUstream stream) {
+#define SET(bits)                                                                               \
+  set->rows == 1 ? DRIVER_CALL(set_##bits, to, (uint##bits##_t)set->value, set->count, stream)  \
+                 : DRIVER_CALL(set_rows_##bits, to, set->row_pitch, (uint##bits##_t)set->value, \
+                               set->count, set->rows, stream)
+  const CUdeviceptr to = driver_address(set->destination);
+  if (set->element_bytes == 1) return SET(8);
+  if (set->element_bytes == 2) return SET(16);
+  return SET(32);
+#undef SET
+}
+
+// ---- Kernels.
+
+tac_status_t vendor_preferred_group_size(CUfunction function, int *out_size) {
+  int grid_size;
+  return DRIVER_CALL(function_best_block, &grid_size, out_size, function, NULL, 0, 0);
+}
+
+// A function has 48 KiB unless it opts in to more.
+tac_status_t vendor_allow_shared(CUfunction function, int bytes) {
+  return DRIVER_CALL(function_set_attribute, function,
+                     CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, bytes);
+}
+
+// The first index that is refused is the count.
+tac_status_t vendor_arg_bytes(const tac_adapter_program_t *program, const char *name,
+                              CUfunction function, uint32_t *out_bytes, uint32_t *out_count) {
+  (void)program;
+  if (!driver.function_get_parameter) return TAC_OK;
+  for (uint32_t i = 0; i <= TAC_MAX_ARG_COUNT; i++) {
+    size_t offset;
+    size_t bytes = 0;
+    const CUresult result = driver.function_get_parameter(function, i, &offset, &bytes);
+    if (result == CUDA_ERROR_INVALID_VALUE) {
+      *out_count = i;
+      return TAC_OK;
+    }
+    TRY(driver_check(result, &driver.function_get_parameter));
+    if (i < TAC_MAX_ARG_COUNT) out_bytes[i] = (uint32_t)bytes;
+  }
+  return ADAPTER_FAIL(TAC_ERROR_LIMIT, "'%s' has more than %u parameters", name, TAC_MAX_ARG_COUNT);
+}
+
+static tac_status_t write_names(CUmodule module, CUfunction *functions, unsigned count,
+                                FILE *text) {
+  if (count > 0) TRY(DRIVER_CALL(module_list_functions, functions, count, module));
+  for (unsigned i = 0; i < count; i++) {
+    const char *name = "";
+    TRY(DRIVER_CALL(function_get_name, &name, functions[i]));
+    if (fprintf(text, "%s%s", i ? ";" : "", name) < 0) return ADAPTER_OUT_OF_MEMORY("kernel names");
+  }
+  return TAC_OK;
+}
+
+tac_status_t vendor_kernel_names(const tac_adapter_program_t *program, char **out_names) {
+  if (!driver.module_count_functions || !driver.module_list_functions ||
+      !driver.function_get_name) {
+    return TAC_OK;
+  }
+  unsigned count = 0;
+  TRY(DRIVER_CALL(module_count_functions, &count, program->module));
+  size_t length;
+  FILE *text = open_memstream(out_names, &length);
+  CUfunction *functions = calloc((size_t)count + 1, sizeof *functions);
+  const bool has_memory = text && functions;
+  const tac_status_t status =
+      has_memory ? write_names(program->module, functions, count, text) : TAC_OK;
+  free(functions);
+  if (text) fclose(text);
+  if (!has_memory || !*out_names) return ADAPTER_OUT_OF_MEMORY("kernel names");
+  return status;
+}
+
+// ---- Graph nodes.
+
+CUDA_KERNEL_NODE_PARAMS vendor_kernel_node(const driver_launch_t *launch) {
+  return (CUDA_KERNEL_NODE_PARAMS){.func = launch->function,
+                                   .gridDimX = launch->grid[0],
+                                   .gridDimY = launch->grid[1],
+                                   .gridDimZ = launch->grid[2],
+                                   .blockDimX = launch->block[0],
+                                   .blockDimY = launch->block[1],
+                                   .blockDimZ = launch->block[2],
+                                   .sharedMemBytes = launch->shared_bytes,
+                                   .kernelParams = launch->parameters};
+}
+
+tac_status_t vendor_add_copy(const driver_place_t *place, const tac_adapter_copy_t *copy,
+                             CUgraphNode *out_node) {
+  const CUDA_MEMCPY3D native = native_copy(copy);
+  return DRIVER_ADD_NODE(graph_add_copy, out_node, place, &native, place->context);
+}
+
+tac_status_t vendor_add_set(const driver_place_t *place, const driver_set_t *set,
+                            CUgraphNode *out_node) {
+  const CUDA_MEMSET_NODE_PARAMS native = {.dst = driver_address(set->destination),
+                                          .pitch = set->row_pitch,
+                                          .value = set->value,
+                                          .elementSize = set->element_bytes,
+                                          .width = set->count,
+                                          .height = set->rows};
+  return DRIVER_ADD_NODE(graph_add_set, out_node, place, &native, place->context);
+}
