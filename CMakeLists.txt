@@ -14,7 +14,7 @@ target_include_directories(tactus_headers INTERFACE $<BUILD_INTERFACE:${PROJECT_
 add_subdirectory(loader)
 add_subdirectory(adapters/common)
 set(tactus_adapters "")
-foreach(backend host cuda hip)
+foreach(backend host cuda hip level_zero opencl)
   add_subdirectory(adapters/${backend})
   if(TARGET tactus_adapter_${backend})
     list(APPEND tactus_adapters tactus_adapter_${backend})

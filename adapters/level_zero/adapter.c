@@ -1,0 +1,50 @@
+// The Level Zero adapter. It needs no more than version 1.4 of the specification offers.
+#include "clock.h"
+#include "device.h"
+#include "event.h"
+#include "graph.h"
+#include "kernel.h"
+#include "lane.h"
+#include "memory.h"
+#include "program.h"
+
+static const tac_adapter_t table = {
+    .struct_size = sizeof table,
+    .abi_version = TAC_ADAPTER_ABI_VERSION,
+    .enumerate = device_enumerate,
+    .memory_allocate = memory_allocate,
+    .memory_free = memory_free,
+    .program_build = program_build,
+    .program_destroy = program_destroy,
+    .kernel_create = kernel_create,
+    .kernel_destroy = kernel_destroy,
+    .lane_create = lane_create,
+    .lane_destroy = lane_destroy,
+    .submit = lane_submit,
+    .event_create = event_create,
+    .event_destroy = event_destroy,
+    .event_query = event_query,
+    .event_get_stamps = event_get_stamps,
+    .device_open = device_open,
+    .device_get_free_memory = memory_get_free,
+    .device_can_access_peer = device_can_access_peer,
+    .device_set_peer_access = memory_set_peer_access,
+    .clock_sample = clock_sample,
+    .memory_advise = memory_advise,
+    .program_link = program_link,
+    .program_wrap = program_wrap,
+    .program_get_binary = program_get_binary,
+    .program_get_global = program_get_global,
+    .kernel_get_max_cooperative_groups = kernel_get_max_cooperative_groups,
+    .event_wrap = event_wrap,
+    .event_get_native = event_get_native,
+    .graph_create = graph_create,
+    .graph_add = graph_add,
+    .graph_finalize = graph_finalize,
+    .graph_update = graph_update,
+    .graph_destroy = graph_destroy,
+};
+
+const tac_adapter_t *tac_adapter_handshake(const tac_adapter_loader_t *loader) {
+  return adapter_accept(loader, &table);
+}

@@ -1,0 +1,56 @@
+// A device: what it is, and what Tactus keeps on it.
+#ifndef TACTUS_ADAPTERS_OPENCL_DEVICE_H_
+#define TACTUS_ADAPTERS_OPENCL_DEVICE_H_
+
+#include "clock.h"
+#include "memory.h"
+#include "platform.h"
+
+// Lives as long as the process.
+struct tac_adapter_device {
+  // Fixed by ocl_device_init().
+  ocl_platform_t *platform;
+  cl_device_id id;
+  unsigned version;  // As ocl_parse_version() gives it; no higher than the platform's.
+  bool uses_usm;     // Pointers come from cl_intel_unified_shared_memory; otherwise from SVM.
+  bool has_sub_groups;
+  bool has_non_uniform_groups;
+  cl_device_svm_capabilities svm;
+  tac_adapter_device_desc_t desc;
+  tac_device_info_t info;
+  char architecture[16];
+  char pci_address[24];
+  char unavailable_reason[320];
+
+  // Device memory that nobody reads: the target of ocl_sequence_stamp(). Set by ocl_device_open().
+  void *scratch;
+
+  // See row_kernel.h. Each is set at most once.
+  tac_adapter_kernel_t *_Atomic row_kernel;
+  atomic_bool row_kernel_refused;
+
+  ocl_allocations_t allocations;
+  ocl_clock_t clock;
+};
+
+// Cannot fail: a device that cannot be read or used gets an unavailable_reason.
+void ocl_device_init(tac_adapter_device_t *device, ocl_platform_t *platform, cl_device_id id);
+
+// Fills in `info` and the facts before it. Returns the first error of a query that every device
+// must answer.
+cl_int ocl_device_read_info(tac_adapter_device_t *device);
+
+bool ocl_device_has_extension(const tac_adapter_device_t *device, const char *name);
+
+static inline bool ocl_device_can(const tac_adapter_device_t *device, uint64_t capabilities) {
+  return (device->info.capabilities & capabilities) == capabilities;
+}
+
+tac_status_t ocl_device_open(tac_adapter_device_t *device, tac_native_device_t *out_native);
+tac_status_t ocl_device_get_free_memory(tac_adapter_device_t *device, uint64_t *out_bytes);
+tac_status_t ocl_device_can_access_peer(tac_adapter_device_t *device, tac_adapter_device_t *peer,
+                                        bool *out_can_access);
+tac_status_t ocl_device_set_peer_access(tac_adapter_device_t *device, tac_adapter_device_t *peer,
+                                        bool enabled);
+
+#endif  // TACTUS_ADAPTERS_OPENCL_DEVICE_H_

@@ -1,0 +1,277 @@
+#include "kernel.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "device.h"
+#include "program.h"
+
+// OpenCL suggests no size. This one fills a GPU's compute unit several times over.
+#define PREFERRED_GROUP_SIZE 256
+
+typedef struct instance {
+  atomic_bool borrowed;  // The borrower alone uses `native` and `memory_generation`.
+  cl_kernel native;
+  uint64_t memory_generation;
+  struct instance *_Atomic next;  // Instances are only added, until the kernel is destroyed.
+} instance_t;
+
+struct tac_adapter_kernel {
+  instance_t first;  // The one that is handed out, or was wrapped.
+  tac_adapter_program_t *program;
+  char *name;
+  uint8_t *parameters;  // Each one's tac_arg_kind_t, or 0 where the driver does not tell.
+  tac_kernel_info_t info;
+};
+
+static tac_status_t create_native(const tac_adapter_kernel_t *kernel, cl_kernel *out_native) {
+  cl_int error = CL_SUCCESS;
+  *out_native = ocl.clCreateKernel(kernel->program->native, kernel->name, &error);
+  if (error != CL_INVALID_KERNEL_NAME) return ocl_check("clCreateKernel", error);
+  return OCL_FAIL_BECAUSE(TAC_ERROR_NOT_FOUND, "clCreateKernel", error,
+                          "the program has no kernel \"%s\"", kernel->name);
+}
+
+static tac_status_t create_by_name(tac_adapter_kernel_t *kernel, const char *name) {
+  kernel->name = strdup(name);
+  if (!kernel->name) return ADAPTER_OUT_OF_MEMORY("a kernel's name");
+  return create_native(kernel, &kernel->first.native);
+}
+
+// The name is the driver's, since further instances are made by it.
+static tac_status_t wrap_native(tac_adapter_kernel_t *kernel, cl_kernel native) {
+  cl_program program = NULL;
+  size_t bytes = 0;
+  tac_status_t status =
+      OCL_CALL(clGetKernelInfo, native, CL_KERNEL_PROGRAM, sizeof program, &program, NULL);
+  if (status != TAC_OK) return status;
+  if (program != kernel->program->native) {
+    return ADAPTER_FAIL(TAC_ERROR_INVALID_ARGUMENT, "the cl_kernel belongs to another program");
+  }
+  status = OCL_CALL(clGetKernelInfo, native, CL_KERNEL_FUNCTION_NAME, 0, NULL, &bytes);
+  if (status != TAC_OK) return status;
+  kernel->name = calloc(bytes + 1, 1);
+  if (!kernel->name) return ADAPTER_OUT_OF_MEMORY("a kernel's name");
+  status = OCL_CALL(clGetKernelInfo, native, CL_KERNEL_FUNCTION_NAME, bytes, kernel->name, NULL);
+  if (status == TAC_OK) status = OCL_CALL(clRetainKernel, native);
+  if (status == TAC_OK) kernel->first.native = native;
+  return status;
+}
+
+static uint8_t parameter_kind(cl_kernel native, cl_uint index) {
+  cl_kernel_arg_address_qualifier space = 0;
+  cl_kernel_arg_access_qualifier access = 0;
+  ocl.clGetKernelArgInfo(native, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space, &space,
+                         NULL);
+  if (space == 0) return 0;
+  if (space == CL_KERNEL_ARG_ADDRESS_LOCAL) return TAC_ARG_LOCAL;
+  if (space == CL_KERNEL_ARG_ADDRESS_PRIVATE) return TAC_ARG_VALUE;
+  // Images and pipes are global too, and only they have an access qualifier.
+  ocl.clGetKernelArgInfo(native, index, CL_KERNEL_ARG_ACCESS_QUALIFIER, sizeof access, &access,
+                         NULL);
+  return access == CL_KERNEL_ARG_ACCESS_NONE ? TAC_ARG_POINTER : 0;
+}
+
+static tac_status_t read_parameters(tac_adapter_kernel_t *kernel) {
+  cl_uint count = 0;
+  tac_status_t status = OCL_CALL(clGetKernelInfo, kernel->first.native, CL_KERNEL_NUM_ARGS,
+                                 sizeof count, &count, NULL);
+  if (status != TAC_OK) return status;
+  kernel->parameters = calloc((size_t)count + 1, 1);
+  if (!kernel->parameters) return ADAPTER_OUT_OF_MEMORY("a kernel's parameters");
+  for (cl_uint i = 0; i < count; i++)
+    kernel->parameters[i] = parameter_kind(kernel->first.native, i);
+  kernel->info.arg_count = count;
+  return TAC_OK;
+}
+
+static void read_sub_groups(tac_adapter_kernel_t *kernel) {
+  const tac_adapter_device_t *device = kernel->program->device;
+  tac_kernel_info_t *info = &kernel->info;
+  size_t size = device->info.sub_group_sizes[0];
+  size_t required = 0;
+  if (device->has_sub_groups) {
+    size_t group[3] = {info->preferred_group_size, 1, 1};
+    for (int i = 0; i < 3 && info->required_group_size[0]; i++)
+      group[i] = info->required_group_size[i];
+    ocl.clGetKernelSubGroupInfo(kernel->first.native, device->id,
+                                CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, sizeof group, group,
+                                sizeof size, &size, NULL);
+    if (ocl_device_has_extension(device, "cl_intel_required_subgroup_size")) {
+      ocl.clGetKernelSubGroupInfo(kernel->first.native, device->id,
+                                  CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL, 0, NULL, sizeof required,
+                                  &required, NULL);
+    }
+  }
+  info->sub_group_size = (uint32_t)size;
+  info->required_sub_group_size = (uint32_t)required;
+}
+
+static tac_status_t read_limits(tac_adapter_kernel_t *kernel) {
+  tac_kernel_info_t *info = &kernel->info;
+  size_t largest = 0;
+  size_t required[3] = {0};
+  const struct {
+    cl_kernel_work_group_info name;
+    size_t bytes;
+    void *value;
+  } queries[] = {
+      {CL_KERNEL_WORK_GROUP_SIZE, sizeof largest, &largest},
+      {CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof required, required},
+      {CL_KERNEL_LOCAL_MEM_SIZE, sizeof info->local_memory_bytes, &info->local_memory_bytes},
+      {CL_KERNEL_PRIVATE_MEM_SIZE, sizeof info->private_memory_bytes, &info->private_memory_bytes},
+  };
+  for (size_t i = 0; i < sizeof queries / sizeof *queries; i++) {
+    tac_status_t status =
+        OCL_CALL(clGetKernelWorkGroupInfo, kernel->first.native, kernel->program->device->id,
+                 queries[i].name, queries[i].bytes, queries[i].value, NULL);
+    if (status != TAC_OK) return status;
+  }
+  info->max_group_size = (uint32_t)largest;
+  info->preferred_group_size =
+      largest < PREFERRED_GROUP_SIZE ? (uint32_t)largest : PREFERRED_GROUP_SIZE;
+  for (int i = 0; i < 3; i++) info->required_group_size[i] = (uint32_t)required[i];
+  read_sub_groups(kernel);
+  return TAC_OK;
+}
+
+tac_status_t ocl_kernel_create(tac_adapter_program_t *program, const char *name, void *native,
+                               tac_adapter_kernel_desc_t *out_desc) {
+  tac_adapter_kernel_t *kernel = calloc(1, sizeof *kernel);
+  if (!kernel) return ADAPTER_OUT_OF_MEMORY("a kernel");
+  kernel->program = program;
+  kernel->info.struct_size = sizeof kernel->info;
+  tac_status_t status = native ? wrap_native(kernel, native) : create_by_name(kernel, name);
+  if (status == TAC_OK) status = read_parameters(kernel);
+  if (status == TAC_OK) status = read_limits(kernel);
+  if (status != TAC_OK) {
+    ocl_kernel_destroy(kernel);
+    return status;
+  }
+  out_desc->kernel = kernel;
+  out_desc->native = kernel->first.native;
+  out_desc->info = &kernel->info;
+  return TAC_OK;
+}
+
+void ocl_kernel_destroy(tac_adapter_kernel_t *kernel) {
+  for (instance_t *instance = kernel->first.next, *next = NULL; instance; instance = next) {
+    next = instance->next;
+    ocl.clReleaseKernel(instance->native);
+    free(instance);
+  }
+  if (kernel->first.native) ocl.clReleaseKernel(kernel->first.native);
+  free(kernel->parameters);
+  free(kernel->name);
+  free(kernel);
+}
+
+// There are never more instances than threads that once launched the kernel at the same moment.
+static tac_status_t borrow(tac_adapter_kernel_t *kernel, instance_t **out_instance) {
+  instance_t *instance = &kernel->first;
+  do {
+    if (!atomic_load_explicit(&instance->borrowed, memory_order_relaxed) &&
+        !atomic_exchange_explicit(&instance->borrowed, true, memory_order_acquire)) {
+      *out_instance = instance;
+      return TAC_OK;
+    }
+  } while ((instance = instance->next));
+
+  instance = calloc(1, sizeof *instance);
+  if (!instance) return ADAPTER_OUT_OF_MEMORY("a kernel");
+  tac_status_t status = create_native(kernel, &instance->native);
+  if (status != TAC_OK) {
+    free(instance);
+    return status;
+  }
+  instance->borrowed = true;
+  instance_t *second = kernel->first.next;
+  do {
+    instance->next = second;
+  } while (!atomic_compare_exchange_weak(&kernel->first.next, &second, instance));
+  *out_instance = instance;
+  return TAC_OK;
+}
+
+// A pointer and a value of its size stand for each other, as on the other backends. Unconverted,
+// the driver would take such a value for a cl_mem, and follow it.
+static bool convert(tac_arg_t *arg, const tac_arg_t *given, tac_arg_kind_t wanted) {
+  if (wanted == TAC_ARG_VALUE && given->kind == TAC_ARG_POINTER) {
+    *arg = (tac_arg_t){TAC_ARG_VALUE, sizeof given->value, &given->value};
+    return true;
+  }
+  if (wanted == TAC_ARG_POINTER && given->kind == TAC_ARG_VALUE && given->bytes == sizeof(void *)) {
+    arg->kind = TAC_ARG_POINTER;
+    memcpy(&arg->value, given->value, sizeof arg->value);
+    return true;
+  }
+  return false;
+}
+
+static tac_status_t set_argument(const tac_adapter_kernel_t *kernel, cl_kernel native,
+                                 cl_uint index, const tac_arg_t *given) {
+  static const char *const kinds[] = {[TAC_ARG_VALUE] = "a value",
+                                      [TAC_ARG_POINTER] = "a pointer",
+                                      [TAC_ARG_LOCAL] = "local memory"};
+  const tac_adapter_device_t *device = kernel->program->device;
+  tac_arg_kind_t wanted = kernel->parameters[index];
+  tac_arg_t arg = *given;
+  if (wanted && wanted != arg.kind && !convert(&arg, given, wanted)) {
+    return ADAPTER_FAIL(TAC_ERROR_INVALID_ARGUMENT,
+                        "argument %u of kernel \"%s\" must be %s, not %s", index, kernel->name,
+                        kinds[wanted], kinds[arg.kind]);
+  }
+  const char *call = "clSetKernelArg";
+  cl_int error = CL_SUCCESS;
+  if (arg.kind == TAC_ARG_VALUE) {
+    error = ocl.clSetKernelArg(native, index, arg.bytes, arg.value);
+  } else if (arg.kind == TAC_ARG_LOCAL) {
+    error = ocl.clSetKernelArg(native, index, arg.bytes ? arg.bytes : 1, NULL);  // 0 is refused.
+  } else if (device->uses_usm) {
+    call = "clSetKernelArgMemPointerINTEL";
+    error = device->platform->clSetKernelArgMemPointerINTEL(native, index, arg.value);
+  } else {
+    call = "clSetKernelArgSVMPointer";
+    error = ocl.clSetKernelArgSVMPointer(native, index, arg.value);
+  }
+  tac_status_t status = ocl_check(call, error);
+  if (status != TAC_ERROR_INVALID_ARGUMENT) return status;
+  return OCL_FAIL_BECAUSE(status, call, error,
+                          "argument %u of kernel \"%s\" has the wrong size or kind", index,
+                          kernel->name);
+}
+
+static tac_status_t enqueue(ocl_sequence_t *sequence, cl_kernel native,
+                            const tac_adapter_launch_t *launch) {
+  // Before OpenCL 3 a driver need not choose the size that the kernel requires.
+  const uint32_t *group =
+      launch->local_size[0] ? launch->local_size : launch->kernel->info.required_group_size;
+  const uint64_t *range = launch->global_size;
+  const uint64_t *origin = launch->global_offset;
+  const size_t local[3] = {group[0], group[1], group[2]};
+  const size_t global[3] = {range[0], range[1], range[2]};
+  const size_t offset[3] = {origin[0], origin[1], origin[2]};
+  cl_int error =
+      ocl.clEnqueueNDRangeKernel(sequence->queue, native, launch->dimensions,
+                                 offset[0] | offset[1] | offset[2] ? offset : NULL, global,
+                                 local[0] ? local : NULL, OCL_SEQUENCE_EVENTS(sequence));
+  return ocl_sequence_advance(sequence, "clEnqueueNDRangeKernel", error);
+}
+
+tac_status_t ocl_kernel_launch(ocl_sequence_t *sequence, const tac_adapter_launch_t *launch) {
+  tac_adapter_kernel_t *kernel = launch->kernel;
+  if (launch->shared_block_bytes) {
+    return ADAPTER_FAIL(TAC_ERROR_UNSUPPORTED,
+                        "OpenCL has no dynamic shared block: give the kernel a local argument");
+  }
+  instance_t *instance = NULL;
+  tac_status_t status = borrow(kernel, &instance);
+  if (status != TAC_OK) return status;
+  status = ocl_memory_expose(sequence->device, instance->native, &instance->memory_generation);
+  for (uint32_t i = 0; status == TAC_OK && i < launch->arg_count; i++) {
+    status = set_argument(kernel, instance->native, i, &launch->args[i]);
+  }
+  if (status == TAC_OK) status = enqueue(sequence, instance->native, launch);
+  atomic_store_explicit(&instance->borrowed, false, memory_order_release);
+  return status;
+}

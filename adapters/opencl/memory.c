@@ -1,0 +1,166 @@
+#include "memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "device.h"
+
+void ocl_allocations_init(ocl_allocations_t *allocations) {
+  pthread_mutex_init(&allocations->lock, NULL);
+  atomic_init(&allocations->generation, 1);
+}
+
+static bool needs_list(const tac_adapter_device_t *device) {
+  return !device->uses_usm && !ocl_device_can(device, TAC_CAP_SYSTEM_MEMORY);
+}
+
+// Where `pointer` is, or belongs.
+static size_t position_of(const ocl_allocations_t *list, const void *pointer) {
+  size_t low = 0;
+  for (size_t high = list->count; low < high;) {
+    size_t middle = low + (high - low) / 2;
+    if ((uintptr_t)list->pointers[middle] < (uintptr_t)pointer) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return low;
+}
+
+static bool make_room(ocl_allocations_t *list) {
+  if (list->count < list->capacity) return true;
+  size_t capacity = list->capacity ? 2 * list->capacity : 64;
+  void **pointers = reallocarray(list->pointers, capacity, sizeof *pointers);
+  if (!pointers) return false;
+  list->pointers = pointers;
+  list->capacity = capacity;
+  return true;
+}
+
+static bool remember(ocl_allocations_t *list, void *pointer) {
+  pthread_mutex_lock(&list->lock);
+  bool fits = make_room(list);
+  if (fits) {
+    size_t at = position_of(list, pointer);
+    memmove(&list->pointers[at + 1], &list->pointers[at], (list->count++ - at) * sizeof pointer);
+    list->pointers[at] = pointer;
+    list->generation++;
+  }
+  pthread_mutex_unlock(&list->lock);
+  return fits;
+}
+
+static void forget(ocl_allocations_t *list, const void *pointer) {
+  pthread_mutex_lock(&list->lock);
+  size_t at = position_of(list, pointer);
+  memmove(&list->pointers[at], &list->pointers[at + 1], (--list->count - at) * sizeof pointer);
+  list->generation++;
+  pthread_mutex_unlock(&list->lock);
+}
+
+static tac_status_t exhausted(tac_memory_kind_t kind) {
+  return kind == TAC_MEMORY_HOST ? TAC_ERROR_OUT_OF_HOST_MEMORY : TAC_ERROR_OUT_OF_DEVICE_MEMORY;
+}
+
+static tac_status_t allocate_usm(tac_adapter_device_t *device, tac_memory_kind_t kind, size_t bytes,
+                                 void **out_pointer) {
+  const ocl_platform_t *platform = device->platform;
+  cl_context context = platform->context;
+  cl_uint alignment = device->info.allocation_alignment;
+  cl_int error = CL_SUCCESS;
+  const char *call = NULL;
+  void *pointer = NULL;
+  if (kind == TAC_MEMORY_DEVICE) {
+    call = "clDeviceMemAllocINTEL";
+    pointer = platform->clDeviceMemAllocINTEL(context, device->id, NULL, bytes, alignment, &error);
+  } else if (kind == TAC_MEMORY_SHARED) {
+    call = "clSharedMemAllocINTEL";
+    pointer = platform->clSharedMemAllocINTEL(context, device->id, NULL, bytes, alignment, &error);
+  } else {
+    call = "clHostMemAllocINTEL";
+    pointer = platform->clHostMemAllocINTEL(context, NULL, bytes, alignment, &error);
+  }
+  if (pointer) {
+    *out_pointer = pointer;
+    return TAC_OK;
+  }
+  if (error == CL_SUCCESS || error == CL_OUT_OF_RESOURCES || error == CL_OUT_OF_HOST_MEMORY ||
+      error == CL_INVALID_BUFFER_SIZE) {
+    return OCL_FAIL_BECAUSE(exhausted(kind), call, error, "no room for %zu bytes", bytes);
+  }
+  return ocl_fail(call, error);
+}
+
+static tac_status_t allocate_svm(tac_adapter_device_t *device, tac_memory_kind_t kind, size_t bytes,
+                                 void **out_pointer) {
+  cl_context context = device->platform->context;
+  cl_svm_mem_flags flags = CL_MEM_READ_WRITE;
+  if (kind != TAC_MEMORY_DEVICE) {
+    flags |= CL_MEM_SVM_FINE_GRAIN_BUFFER;
+    if (device->svm & CL_DEVICE_SVM_ATOMICS) flags |= CL_MEM_SVM_ATOMICS;
+  }
+  void *pointer = ocl.clSVMAlloc(context, flags, bytes, device->info.allocation_alignment);
+  if (!pointer) {
+    return ADAPTER_FAIL(exhausted(kind), "no room for %zu bytes: clSVMAlloc gave null", bytes);
+  }
+  if (needs_list(device) && !remember(&device->allocations, pointer)) {
+    ocl.clSVMFree(context, pointer);
+    return ADAPTER_OUT_OF_MEMORY("the list of allocations");
+  }
+  *out_pointer = pointer;
+  return TAC_OK;
+}
+
+tac_status_t ocl_memory_allocate(tac_adapter_device_t *device, tac_memory_kind_t kind, size_t bytes,
+                                 size_t alignment, void **out_pointer) {
+  (void)alignment;  // Every allocation gets the device's largest.
+  return device->uses_usm ? allocate_usm(device, kind, bytes, out_pointer)
+                          : allocate_svm(device, kind, bytes, out_pointer);
+}
+
+tac_status_t ocl_memory_free(tac_adapter_device_t *device, tac_memory_kind_t kind, void *pointer) {
+  (void)kind;
+  const ocl_platform_t *platform = device->platform;
+  if (device->uses_usm) {
+    return ocl_check("clMemFreeINTEL", platform->clMemFreeINTEL(platform->context, pointer));
+  }
+  if (needs_list(device)) forget(&device->allocations, pointer);
+  ocl.clSVMFree(platform->context, pointer);
+  return TAC_OK;
+}
+
+static tac_status_t allow(cl_kernel kernel, cl_kernel_exec_info access) {
+  const cl_bool yes = CL_TRUE;
+  return OCL_CALL(clSetKernelExecInfo, kernel, access, sizeof yes, &yes);
+}
+
+static tac_status_t expose_usm(const tac_adapter_device_t *device, cl_kernel kernel) {
+  tac_status_t status = allow(kernel, CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL);
+  if (status == TAC_OK && ocl_device_can(device, TAC_CAP_HOST_MEMORY)) {
+    status = allow(kernel, CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL);
+  }
+  if (status == TAC_OK && ocl_device_can(device, TAC_CAP_SHARED_MEMORY)) {
+    status = allow(kernel, CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL);
+  }
+  return status;
+}
+
+tac_status_t ocl_memory_expose(tac_adapter_device_t *device, cl_kernel kernel,
+                               uint64_t *generation) {
+  ocl_allocations_t *list = &device->allocations;
+  if (*generation == atomic_load_explicit(&list->generation, memory_order_relaxed)) return TAC_OK;
+
+  tac_status_t status = TAC_OK;
+  pthread_mutex_lock(&list->lock);
+  if (device->uses_usm) {
+    status = expose_usm(device, kernel);
+  } else if (needs_list(device)) {
+    // Drivers refuse an empty list. This one always holds the device's scratch memory.
+    status = OCL_CALL(clSetKernelExecInfo, kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS,
+                      list->count * sizeof *list->pointers, list->pointers);
+  }
+  if (status == TAC_OK) *generation = list->generation;
+  pthread_mutex_unlock(&list->lock);
+  return status;
+}

@@ -1,0 +1,30 @@
+// Pointers, from USM where the device has it and from SVM elsewhere.
+#ifndef TACTUS_ADAPTERS_OPENCL_MEMORY_H_
+#define TACTUS_ADAPTERS_OPENCL_MEMORY_H_
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "driver.h"
+
+// A device's SVM allocations. A kernel may follow a pointer that is not one of its arguments only
+// into those that it has been told of, and any argument may hide one.
+typedef struct {
+  pthread_mutex_t lock;  // Guards the list, and changes of `generation`.
+  void **pointers;       // In ascending order.
+  size_t count, capacity;
+  _Atomic uint64_t generation;  // From 1; grows with each change. Stays 1 where no list is needed.
+} ocl_allocations_t;
+
+void ocl_allocations_init(ocl_allocations_t *allocations);
+
+tac_status_t ocl_memory_allocate(tac_adapter_device_t *device, tac_memory_kind_t kind, size_t bytes,
+                                 size_t alignment, void **out_pointer);
+tac_status_t ocl_memory_free(tac_adapter_device_t *device, tac_memory_kind_t kind, void *pointer);
+
+// Lets `kernel` reach all the device's memory. `generation` belongs to the kernel, starts as 0, and
+// makes this free while nothing has changed.
+tac_status_t ocl_memory_expose(tac_adapter_device_t *device, cl_kernel kernel,
+                               uint64_t *generation);
+
+#endif  // TACTUS_ADAPTERS_OPENCL_MEMORY_H_

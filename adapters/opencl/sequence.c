@@ -1,0 +1,61 @@
+#include "sequence.h"
+
+#include "device.h"
+
+void ocl_span_release(ocl_span_t *span) {
+  if (span->first) ocl.clReleaseEvent(span->first);
+  if (span->last) ocl.clReleaseEvent(span->last);
+  *span = (ocl_span_t){0};
+}
+
+tac_status_t ocl_sequence_advance(ocl_sequence_t *sequence, const char *call, cl_int error) {
+  if (error != CL_SUCCESS) return ocl_fail(call, error);
+  sequence->started = true;
+  sequence->waits = NULL;
+  sequence->wait_count = 0;
+  ocl_span_t *span = &sequence->span;
+  if (span->first) {
+    ocl.clReleaseEvent(span->last);
+  } else {
+    span->first = span->last;
+  }
+  span->last = sequence->newest;
+  return TAC_OK;
+}
+
+tac_status_t ocl_sequence_copy(ocl_sequence_t *sequence, void *destination, const void *source,
+                               size_t bytes) {
+  bool usm = sequence->device->uses_usm;
+  clEnqueueMemcpyINTEL_fn copy =
+      usm ? sequence->device->platform->clEnqueueMemcpyINTEL : ocl.clEnqueueSVMMemcpy;
+  cl_int error =
+      copy(sequence->queue, CL_FALSE, destination, source, bytes, OCL_SEQUENCE_EVENTS(sequence));
+  return ocl_sequence_advance(sequence, usm ? "clEnqueueMemcpyINTEL" : "clEnqueueSVMMemcpy", error);
+}
+
+tac_status_t ocl_sequence_fill(ocl_sequence_t *sequence, void *destination, const void *pattern,
+                               size_t pattern_bytes, size_t bytes) {
+  bool usm = sequence->device->uses_usm;
+  clEnqueueMemFillINTEL_fn fill =
+      usm ? sequence->device->platform->clEnqueueMemFillINTEL : ocl.clEnqueueSVMMemFill;
+  cl_int error = fill(sequence->queue, destination, pattern, pattern_bytes, bytes,
+                      OCL_SEQUENCE_EVENTS(sequence));
+  return ocl_sequence_advance(sequence, usm ? "clEnqueueMemFillINTEL" : "clEnqueueSVMMemFill",
+                              error);
+}
+
+tac_status_t ocl_sequence_stamp(ocl_sequence_t *sequence) {
+  const cl_uint zero = 0;
+  return ocl_sequence_fill(sequence, sequence->device->scratch, &zero, sizeof zero, sizeof zero);
+}
+
+tac_status_t ocl_sequence_mark(ocl_sequence_t *sequence) {
+  // Only a barrier is bound to hold later commands back until its wait list has completed.
+  if (sequence->wait_count > 0) {
+    cl_int error = ocl.clEnqueueBarrierWithWaitList(sequence->queue, OCL_SEQUENCE_EVENTS(sequence));
+    return ocl_sequence_advance(sequence, "clEnqueueBarrierWithWaitList", error);
+  }
+  if (!sequence->wants_events) return TAC_OK;
+  cl_int error = ocl.clEnqueueMarkerWithWaitList(sequence->queue, OCL_SEQUENCE_EVENTS(sequence));
+  return ocl_sequence_advance(sequence, "clEnqueueMarkerWithWaitList", error);
+}

@@ -1,0 +1,78 @@
+#include "submit.h"
+
+#include <stdlib.h>
+
+#include "event.h"
+#include "kernel.h"
+#include "lane.h"
+#include "transfer.h"
+
+static tac_status_t gather_waits(tac_adapter_lane_t *lane, const tac_adapter_submit_t *submit,
+                                 ocl_sequence_t *sequence) {
+  if (submit->wait_count > lane->wait_capacity) {
+    size_t capacity = 2 * (size_t)submit->wait_count;
+    cl_event *waits = reallocarray(lane->waits, capacity, sizeof *waits);
+    if (!waits) return ADAPTER_OUT_OF_MEMORY("a wait list");
+    lane->waits = waits;
+    lane->wait_capacity = capacity;
+  }
+  for (uint32_t i = 0; i < submit->wait_count; i++) {
+    tac_status_t status = ocl_event_ensure_flushed(submit->waits[i]);
+    if (status != TAC_OK) return status;
+    lane->waits[i] = submit->waits[i]->span.last;
+  }
+  sequence->waits = lane->waits;
+  sequence->wait_count = submit->wait_count;
+  return TAC_OK;
+}
+
+// Drivers treat a migration as a marker, so its times come from stamps on both sides.
+static tac_status_t prefetch_timed(ocl_sequence_t *sequence,
+                                   const tac_adapter_prefetch_t *prefetch) {
+  tac_status_t status = ocl_sequence_stamp(sequence);
+  if (status == TAC_OK) status = ocl_transfer_prefetch(sequence, prefetch);
+  return status == TAC_OK ? ocl_sequence_stamp(sequence) : status;
+}
+
+static tac_status_t enqueue(ocl_sequence_t *sequence, const tac_adapter_command_t *command,
+                            bool timed) {
+  switch (command->kind) {
+  case TAC_COMMAND_LAUNCH:
+    return ocl_kernel_launch(sequence, &command->as.launch);
+  case TAC_COMMAND_COPY:
+    return ocl_transfer_copy(sequence, &command->as.copy);
+  case TAC_COMMAND_FILL:
+    return ocl_transfer_fill(sequence, &command->as.fill);
+  case TAC_COMMAND_PREFETCH:
+    return timed ? prefetch_timed(sequence, &command->as.prefetch)
+                 : ocl_transfer_prefetch(sequence, &command->as.prefetch);
+  case TAC_COMMAND_MARKER:
+    return timed ? ocl_sequence_stamp(sequence) : ocl_sequence_mark(sequence);
+  default:
+    return ADAPTER_FAIL(TAC_ERROR_UNSUPPORTED, "the OpenCL adapter has no command of kind %d",
+                        (int)command->kind);
+  }
+}
+
+tac_status_t ocl_submit(tac_adapter_lane_t *lane, const tac_adapter_submit_t *submit) {
+  tac_adapter_event_t *signal = submit->signal;
+  bool timed = signal && signal->timed && lane->profiling;
+  tac_status_t status = ocl_lane_activate(lane, timed || (submit->flags & TAC_SUBMIT_LANE_SHARED));
+  if (status != TAC_OK) return status;
+  ocl_sequence_t sequence = {.device = lane->device,
+                             .queue = lane->active,
+                             .wants_events = signal != NULL,
+                             .may_block = submit->flags & TAC_SUBMIT_MAY_BLOCK};
+  if (submit->wait_count) status = gather_waits(lane, submit, &sequence);
+  if (status == TAC_OK) status = enqueue(&sequence, submit->command, timed);
+  if (status != TAC_OK) {
+    // What was enqueued cannot be taken back, and the caller may now free the memory that it uses.
+    if (sequence.started) ocl.clFinish(sequence.queue);
+    ocl_span_release(&sequence.span);
+    return status;
+  }
+  atomic_store_explicit(&lane->unflushed, true, memory_order_release);
+  if (signal)
+    ocl_event_bind(signal, lane, sequence.span, submit->command->kind == TAC_COMMAND_MARKER);
+  return TAC_OK;
+}
