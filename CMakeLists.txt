@@ -2,6 +2,12 @@ cmake_minimum_required(VERSION 3.22)
 project(Tactus VERSION 1.0.0 LANGUAGES C
   DESCRIPTION "One small C ABI over CUDA, HIP, Level Zero and OpenCL, with times that are right")
 
+# A project that includes this one gets only the loader and the adapters, unless it asks for more.
+option(TACTUS_BUILD_TOOLS "Build the tactus command, tracing, the UR plugins and the examples"
+  ${PROJECT_IS_TOP_LEVEL})
+option(TACTUS_BUILD_TESTS "Build the tools, the conformance suite, the simulated drivers and the tests"
+  ${PROJECT_IS_TOP_LEVEL})
+
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(TactusTargets)
 include(TactusVendorHeaders)
@@ -23,4 +29,10 @@ endforeach()
 if(NOT PROJECT_IS_TOP_LEVEL)
   # Nothing links to an adapter, so building one program of that project would pass them over.
   add_dependencies(tactus ${tactus_adapters})
+endif()
+
+if(TACTUS_BUILD_TOOLS OR TACTUS_BUILD_TESTS)
+  add_subdirectory(conformance/kernels)
+  add_subdirectory(tools)
+  add_subdirectory(examples)
 endif()

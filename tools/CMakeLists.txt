@@ -1,0 +1,51 @@
+find_path(TACTUS_JANSSON_INCLUDE_DIR jansson.h)
+find_library(TACTUS_JANSSON_LIBRARY jansson)
+if(NOT TACTUS_JANSSON_INCLUDE_DIR OR NOT TACTUS_JANSSON_LIBRARY)
+  tactus_leave_out("the tactus command and tracing" "jansson is missing (libjansson-dev)")
+  return()
+endif()
+
+add_library(tactus_tools_common INTERFACE)
+target_include_directories(tactus_tools_common INTERFACE .)
+target_include_directories(tactus_tools_common SYSTEM INTERFACE "${TACTUS_JANSSON_INCLUDE_DIR}")
+target_link_libraries(tactus_tools_common INTERFACE tactus "${TACTUS_JANSSON_LIBRARY}" m)
+
+# The C++ runtime is there for its demangler.
+add_library(tactus_trace_writer STATIC trace/encoder.c trace/file.c trace/writer.c)
+target_link_libraries(tactus_trace_writer PUBLIC tactus_tools_common Threads::Threads stdc++)
+
+add_library(tactus_trace MODULE trace/module.c)
+target_link_libraries(tactus_trace PRIVATE tactus_trace_writer)
+target_link_options(tactus_trace PRIVATE LINKER:-z,defs)
+
+add_executable(tactus_command
+  main.c devices.c failure.c fixture.c ls.c options.c output.c process.c samples.c
+  bench/bench.c bench/measure.c bench/report.c bench/work.c bench/raw/raw.c
+  bench/rows_commands.c bench/rows_first_list.c bench/rows_graphs.c bench/rows_scale.c
+  bench/rows_threads.c bench/rows_trace.c
+  check/check.c check/ageing.c check/batch.c check/load.c check/ping_pong.c check/report.c
+  check/scenarios.c check/tally.c
+  run/run.c ../loader/settings.c run/summary.c run/supervise.c)
+set_target_properties(tactus_command PROPERTIES OUTPUT_NAME tactus)
+target_link_libraries(tactus_command PRIVATE
+  tactus_trace_writer tactus_kernels tactus_adapter_common)
+
+# The baselines of `tactus bench`, for each vendor whose headers are here.
+function(tactus_add_baselines vendor source)
+  if(TARGET tactus_${vendor}_headers)
+    add_library(tactus_raw_${vendor} OBJECT bench/raw/${source})
+    target_include_directories(tactus_raw_${vendor} PRIVATE ${ARGN})
+    target_link_libraries(tactus_raw_${vendor} PRIVATE
+      tactus_tools_common tactus_adapter_common tactus_${vendor}_headers)
+    target_link_libraries(tactus_command PRIVATE tactus_raw_${vendor})
+  endif()
+endfunction()
+tactus_add_baselines(cuda stream.c bench/raw/cuda)
+tactus_add_baselines(hip stream.c bench/raw/hip)
+tactus_add_baselines(level_zero level_zero.c)
+tactus_add_baselines(opencl opencl.c)
+
+tactus_add_adapter(null bench/null_adapter.c)
+set_target_properties(tactus_adapter_null PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/tactus/bench")
+add_dependencies(tactus_command tactus_adapter_null tactus_trace)
