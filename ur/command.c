@@ -1,0 +1,106 @@
+#include "command.h"
+
+#include <stdlib.h>
+
+#include "command_buffer.h"
+#include "event.h"
+#include "queue.h"
+#include "report.h"
+
+ur_result_t wait_list_reserve(wait_list_t *list, uint32_t count) {
+  if (count > TAC_MAX_WAIT_COUNT) {
+    return FAIL(OUT_OF_RESOURCES, "a wait list has %u entries; the limit is %u", count,
+                TAC_MAX_WAIT_COUNT);
+  }
+  list->events = count <= COUNT_OF(list->room) ? list->room : malloc(count * sizeof *list->events);
+  return list->events ? UR_RESULT_SUCCESS : OUT_OF_MEMORY("a wait list");
+}
+
+ur_result_t wait_list_from_events(wait_list_t *list, uint32_t count,
+                                  const ur_event_handle_t *events) {
+  if (count && !events) return FAIL(INVALID_EVENT_WAIT_LIST, "the wait list is null");
+  RETURN_IF_FAILED(wait_list_reserve(list, count));
+  for (uint32_t i = 0; i < count; i++) {
+    if (!events[i] || events[i]->handle.table != release_table) {
+      wait_list_free(list);
+      return FAIL(INVALID_EVENT_WAIT_LIST, "entry %u of the wait list is not this adapter's", i);
+    }
+    list->events[i] = events[i]->tactus;
+  }
+  return UR_RESULT_SUCCESS;
+}
+
+void wait_list_free(wait_list_t *list) {
+  if (list->events != list->room) free(list->events);
+}
+
+static tac_status_t enqueue(tac_queue_t *queue, command_t command, uint32_t count,
+                            tac_event_t *const *waits, tac_event_t **out_event) {
+  switch (command.kind) {
+  case TAC_COMMAND_LAUNCH:
+    return tac_queue_launch(queue, command.launch, count, waits, out_event);
+  case TAC_COMMAND_COPY:
+    return tac_queue_copy_strided(queue, command.copy, count, waits, out_event);
+  case TAC_COMMAND_FILL:
+    return tac_queue_fill_strided(queue, command.fill, count, waits, out_event);
+  case TAC_COMMAND_PREFETCH:
+    return tac_queue_prefetch(queue, command.prefetch->pointer, command.prefetch->bytes, count,
+                              waits, out_event);
+  case TAC_COMMAND_BARRIER:
+    return tac_queue_barrier(queue, count, waits, out_event);
+  case TAC_COMMAND_TAG:
+    return tac_queue_tag(queue, count, waits, out_event);
+  case TAC_COMMAND_GRAPH:
+    return tac_queue_launch_graph(queue, command.graph, count, waits, out_event);
+  default:
+    return tac_queue_marker(queue, count, waits, out_event);
+  }
+}
+
+ur_result_t command_enqueue(const target_t *target, command_t command, tac_event_t **out_tactus) {
+  wait_list_t waits;
+  RETURN_IF_FAILED(wait_list_from_events(&waits, target->wait_count, target->waits));
+  // The handle comes first, so that nothing is enqueued if there is no memory for it.
+  ur_event_handle_t event = NULL;
+  ur_result_t result = UR_RESULT_SUCCESS;
+  if (target->out_event || target->blocking || out_tactus) {
+    result = event_create(target->queue->events, target->type, &event);
+  }
+  if (result == UR_RESULT_SUCCESS) {
+    result = from_tactus(enqueue(target->queue->tactus, command, target->wait_count, waits.events,
+                                 event ? &event->tactus : NULL));
+  }
+  wait_list_free(&waits);
+  if (!event) return result;
+
+  if (result == UR_RESULT_SUCCESS && target->blocking) result = urEventWait(1, &event);
+  if (result == UR_RESULT_SUCCESS && out_tactus) {
+    tac_event_retain(event->tactus);
+    *out_tactus = event->tactus;
+  }
+  if (result == UR_RESULT_SUCCESS && target->out_event) {
+    *target->out_event = event;
+  } else {
+    urEventRelease(event);
+  }
+  return result;
+}
+
+ur_result_t command_submit(const target_t *target, command_t command) {
+  return target->queue ? command_enqueue(target, command, NULL)
+                       : command_buffer_append(target, command);
+}
+
+static void free_memory(UNUSED tac_event_t *event, UNUSED tac_status_t result, void *memory) {
+  free(memory);
+}
+
+void command_free_after(tac_event_t *event, void *memory) {
+  if (!event) {
+    free(memory);
+  } else if (memory && tac_event_on_complete(event, free_memory, memory) != TAC_OK) {
+    tac_event_wait(1, &event, TAC_WAIT_FOREVER);
+    free(memory);
+  }
+  tac_event_release(event);
+}

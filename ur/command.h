@@ -1,0 +1,76 @@
+// The way from an entry point to Tactus. Each kind of command is described once, and then goes to a
+// target: a queue or a command buffer.
+#ifndef TACTUS_UR_COMMAND_H_
+#define TACTUS_UR_COMMAND_H_
+
+#include "api.h"
+
+typedef struct command_t {
+  tac_command_kind_t kind;
+  union {  // for the kinds that need one
+    const tac_launch_t *launch;
+    const tac_copy_t *copy;
+    const tac_fill_t *fill;
+    const struct prefetch_t {
+      const void *pointer;
+      size_t bytes;
+    } * prefetch;
+    tac_graph_t *graph;
+  };
+} command_t;
+
+typedef ur_exp_command_buffer_sync_point_t sync_point_t;
+
+// Where a command goes, what it follows, and what the caller wants back.
+typedef struct target_t {
+  ur_context_handle_t context;
+  ur_device_handle_t device;
+  uint32_t wait_count;
+  const ur_event_handle_t *waits;
+  ur_event_handle_t *out_event;
+
+  ur_queue_handle_t queue;  // null for a command buffer
+  ur_command_t type;        // for the event
+  bool blocking;
+
+  ur_exp_command_buffer_handle_t command_buffer;
+  uint32_t sync_point_count;
+  const sync_point_t *sync_points;
+  sync_point_t *out_sync_point;
+  ur_exp_command_buffer_command_handle_t *out_command;
+} target_t;
+
+// The parameters that every urEnqueue* has side by side, and the target that they make.
+#define ENQUEUE_PARAMETERS \
+  uint32_t wait_count, const ur_event_handle_t *waits, ur_event_handle_t *out_event
+#define QUEUE_TARGET(queue_handle, command, is_blocking) \
+  (&(target_t){.context = (queue_handle)->context,       \
+               .device = (queue_handle)->device,         \
+               .wait_count = wait_count,                 \
+               .waits = waits,                           \
+               .out_event = out_event,                   \
+               .queue = (queue_handle),                  \
+               .type = UR_COMMAND_##command,             \
+               .blocking = (is_blocking)})
+
+ur_result_t command_submit(const target_t *target, command_t command);
+
+// The same, but it also hands out Tactus's event, retained. Queues only.
+ur_result_t command_enqueue(const target_t *target, command_t command, tac_event_t **out_tactus);
+
+// Frees `memory` (optional) once `event` has ended, or now if that is null, and releases the event.
+void command_free_after(tac_event_t *event, void *memory);
+
+// Tactus's events for a wait list. Lists of ordinary length need no allocation.
+typedef struct wait_list_t {
+  tac_event_t **events;
+  tac_event_t *room[64];
+} wait_list_t;
+
+ur_result_t wait_list_reserve(wait_list_t *list, uint32_t count);
+ur_result_t wait_list_from_events(wait_list_t *list, uint32_t count,
+                                  const ur_event_handle_t *events);
+// Only after success of one of those.
+void wait_list_free(wait_list_t *list);
+
+#endif  // TACTUS_UR_COMMAND_H_

@@ -1,0 +1,273 @@
+#include "kernel.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "buffer.h"
+#include "device.h"
+#include "platform.h"
+#include "program.h"
+#include "report.h"
+
+static ur_platform_handle_t platform_of(ur_kernel_handle_t kernel) {
+  return kernel->program->context->platform;
+}
+
+ur_result_t kernel_get_variant(ur_kernel_handle_t kernel, ur_device_handle_t device,
+                               const variant_t **out_variant) {
+  if (device->platform != platform_of(kernel) || !kernel->variants[device->index].tactus) {
+    return FAIL(INVALID_KERNEL, "the kernel %s is not built for %s", kernel->first->info.name,
+                device->info.id);
+  }
+  *out_variant = &kernel->variants[device->index];
+  return UR_RESULT_SUCCESS;
+}
+
+static ur_result_t create(ur_program_handle_t program, ur_kernel_handle_t *out_kernel) {
+  uint32_t count = program->context->platform->device_count;
+  ur_kernel_handle_t kernel = calloc(1, sizeof *kernel + count * sizeof(variant_t));
+  if (!kernel) return OUT_OF_MEMORY("a kernel");
+  handle_init(&kernel->handle);
+  kernel->program = program;
+  *out_kernel = kernel;
+  return urProgramRetain(program);
+}
+
+// Fills in all that follows from the variants' Tactus kernels.
+static ur_result_t describe(ur_kernel_handle_t kernel) {
+  for (uint32_t i = 0; i < platform_of(kernel)->device_count; i++) {
+    variant_t *variant = &kernel->variants[i];
+    tac_kernel_info_t *info = &variant->info;
+    if (!variant->tactus) continue;
+    info->struct_size = sizeof *info;
+    RETURN_IF_FAILED(from_tactus(tac_kernel_get_info(variant->tactus, info)));
+    variant->limits = metadata_group_limits(&kernel->program->metadata, info->name);
+    if (info->required_group_size[0]) {
+      memcpy(variant->limits.required_size, info->required_group_size, sizeof(uint32_t[3]));
+    }
+    if (info->required_sub_group_size) {
+      variant->limits.required_sub_group_size = info->required_sub_group_size;
+    }
+    if (!kernel->first) kernel->first = variant;
+  }
+  if (!kernel->first) return FAIL(INVALID_PROGRAM_EXECUTABLE, "the program is not built");
+
+  uint32_t count = kernel->first->info.arg_count;
+  kernel->arg_count = count == TAC_UNKNOWN_COUNT ? 0 : count;
+  if (count == TAC_UNKNOWN_COUNT) count = TAC_MAX_ARG_COUNT;
+  kernel->args = calloc(count + 1, sizeof *kernel->args);
+  kernel->slots = calloc(count + 1, sizeof *kernel->slots);
+  if (!kernel->args || !kernel->slots) return OUT_OF_MEMORY("a kernel's arguments");
+  kernel->slot_count = count;
+  return UR_RESULT_SUCCESS;
+}
+
+// Hands out the kernel if `result` and describing it are a success, and else releases it.
+static ur_result_t finish(ur_result_t result, ur_kernel_handle_t kernel,
+                          ur_kernel_handle_t *out_kernel) {
+  if (result == UR_RESULT_SUCCESS) result = describe(kernel);
+  if (result == UR_RESULT_SUCCESS) {
+    *out_kernel = kernel;
+  } else {
+    urKernelRelease(kernel);
+  }
+  return result;
+}
+
+ur_result_t urKernelCreate(ur_program_handle_t program, const char *name,
+                           ur_kernel_handle_t *out_kernel) {
+  ur_kernel_handle_t kernel;
+  RETURN_IF_FAILED(create(program, &kernel));
+  ur_platform_handle_t platform = platform_of(kernel);
+  ur_result_t result = UR_RESULT_SUCCESS;
+  for (uint32_t i = 0; i < platform->device_count && result == UR_RESULT_SUCCESS; i++) {
+    result =
+        program_create_kernel(program, platform->devices[i], name, &kernel->variants[i].tactus);
+  }
+  return finish(result, kernel, out_kernel);
+}
+
+ur_result_t urKernelCreateWithNativeHandle(ur_native_handle_t native,
+                                           UNUSED ur_context_handle_t context,
+                                           ur_program_handle_t program,
+                                           UNUSED const ur_kernel_native_properties_t *properties,
+                                           ur_kernel_handle_t *out_kernel) {
+  if (!program) return FAIL(UNSUPPORTED_FEATURE, "a native kernel must come with its program");
+  tac_program_t *module;
+  ur_device_handle_t device;
+  ur_kernel_handle_t kernel;
+  RETURN_IF_FAILED(program_get_module(program, &module, &device));
+  RETURN_IF_FAILED(create(program, &kernel));
+  tac_kernel_t **tactus = &kernel->variants[device->index].tactus;
+  return finish(from_tactus(tac_kernel_wrap(module, (void *)native, "(native)", tactus)), kernel,
+                out_kernel);
+}
+
+ur_result_t urKernelGetNativeHandle(ur_kernel_handle_t kernel, ur_native_handle_t *out_native) {
+  void *native;
+  RETURN_IF_FAILED(from_tactus(tac_kernel_get_native(kernel->first->tactus, &native)));
+  *out_native = (ur_native_handle_t)native;
+  return UR_RESULT_SUCCESS;
+}
+
+ur_result_t urKernelRetain(ur_kernel_handle_t kernel) {
+  return handle_retain(&kernel->handle);
+}
+
+ur_result_t urKernelRelease(ur_kernel_handle_t kernel) {
+  if (!handle_release(&kernel->handle)) return UR_RESULT_SUCCESS;
+  for (uint32_t i = 0; i < platform_of(kernel)->device_count; i++) {
+    tac_kernel_release(kernel->variants[i].tactus);
+  }
+  for (uint32_t i = 0; i < kernel->slot_count; i++) free(kernel->slots[i].storage);
+  free(kernel->slots);
+  free(kernel->args);
+  urProgramRelease(kernel->program);
+  free(kernel);
+  return UR_RESULT_SUCCESS;
+}
+
+static ur_result_t check_index(ur_kernel_handle_t kernel, uint32_t index) {
+  if (index < kernel->slot_count) return UR_RESULT_SUCCESS;
+  return FAIL(INVALID_KERNEL_ARGUMENT_INDEX, "the kernel %s has no argument %u",
+              kernel->first->info.name, index);
+}
+
+static ur_result_t set_arg(ur_kernel_handle_t kernel, uint32_t index, tac_arg_t arg) {
+  RETURN_IF_FAILED(check_index(kernel, index));
+  kernel->args[index] = arg;
+  kernel->slots[index].buffer = NULL;
+  uint32_t count = kernel->arg_count;
+  while (count <= index && !atomic_compare_exchange_weak(&kernel->arg_count, &count, index + 1)) {
+  }
+  return UR_RESULT_SUCCESS;
+}
+
+ur_result_t urKernelSetArgValue(ur_kernel_handle_t kernel, uint32_t index, size_t bytes,
+                                UNUSED const ur_kernel_arg_value_properties_t *properties,
+                                const void *value) {
+  RETURN_IF_FAILED(check_index(kernel, index));
+  if (bytes == 0 || bytes > TAC_MAX_ARG_BYTES) {
+    return FAIL(INVALID_KERNEL_ARGUMENT_SIZE, "argument %u cannot have %zu bytes", index, bytes);
+  }
+  arg_slot_t *slot = &kernel->slots[index];
+  if (bytes > slot->capacity) {
+    void *storage = realloc(slot->storage, bytes);
+    if (!storage) return OUT_OF_MEMORY("a kernel's argument");
+    slot->storage = storage;
+    slot->capacity = bytes;
+  }
+  memcpy(slot->storage, value, bytes);
+  return set_arg(kernel, index, (tac_arg_t){TAC_ARG_VALUE, (uint32_t)bytes, slot->storage});
+}
+
+ur_result_t urKernelSetArgLocal(ur_kernel_handle_t kernel, uint32_t index, size_t bytes,
+                                UNUSED const ur_kernel_arg_local_properties_t *properties) {
+  if (bytes == 0 || bytes > UINT32_MAX) {
+    return FAIL(INVALID_KERNEL_ARGUMENT_SIZE, "argument %u cannot have %zu bytes of local memory",
+                index, bytes);
+  }
+  return set_arg(kernel, index, (tac_arg_t){TAC_ARG_LOCAL, (uint32_t)bytes, NULL});
+}
+
+ur_result_t urKernelSetArgPointer(ur_kernel_handle_t kernel, uint32_t index,
+                                  UNUSED const ur_kernel_arg_pointer_properties_t *properties,
+                                  const void *pointer) {
+  return set_arg(kernel, index, (tac_arg_t){TAC_ARG_POINTER, 0, pointer});
+}
+
+// An empty accessor has no buffer.
+ur_result_t urKernelSetArgMemObj(ur_kernel_handle_t kernel, uint32_t index,
+                                 UNUSED const ur_kernel_arg_mem_obj_properties_t *properties,
+                                 ur_mem_handle_t buffer) {
+  if (!buffer || !buffers_can_move(buffer->context)) {
+    return urKernelSetArgPointer(kernel, index, NULL, buffer ? buffer_address(buffer) : NULL);
+  }
+  RETURN_IF_FAILED(urKernelSetArgPointer(kernel, index, NULL, NULL));
+  kernel->slots[index].buffer = buffer;
+  atomic_store_explicit(&kernel->has_movable_buffers, true, memory_order_relaxed);
+  return UR_RESULT_SUCCESS;
+}
+
+// Every allocation is always open to every kernel, and the cache configuration is a hint.
+ur_result_t urKernelSetExecInfo(UNUSED ur_kernel_handle_t kernel, ur_kernel_exec_info_t name,
+                                UNUSED size_t bytes,
+                                UNUSED const ur_kernel_exec_info_properties_t *properties,
+                                UNUSED const void *value) {
+  return name <= UR_KERNEL_EXEC_INFO_CACHE_CONFIG ? UR_RESULT_SUCCESS
+                                                  : UR_RESULT_ERROR_INVALID_ENUMERATION;
+}
+
+ur_result_t urKernelGetInfo(ur_kernel_handle_t kernel, ur_kernel_info_t query, size_t capacity,
+                            void *out_value, size_t *out_bytes) {
+  answer_t answer = {capacity, out_value, out_bytes};
+  const tac_kernel_info_t *info = &kernel->first->info;
+  switch (query) {
+  case UR_KERNEL_INFO_FUNCTION_NAME:
+    return answer_string(answer, info->name);
+  case UR_KERNEL_INFO_NUM_ARGS:
+    if (info->arg_count == TAC_UNKNOWN_COUNT) return UR_RESULT_ERROR_UNSUPPORTED_ENUMERATION;
+    return ANSWER(answer, uint32_t, info->arg_count);
+  case UR_KERNEL_INFO_REFERENCE_COUNT:
+    return ANSWER(answer, uint32_t, kernel->handle.references);
+  case UR_KERNEL_INFO_CONTEXT:
+    return ANSWER(answer, ur_context_handle_t, kernel->program->context);
+  case UR_KERNEL_INFO_PROGRAM:
+    return ANSWER(answer, ur_program_handle_t, kernel->program);
+  case UR_KERNEL_INFO_ATTRIBUTES:
+    return answer_string(answer, "");
+  case UR_KERNEL_INFO_NUM_REGS:
+    if (!info->register_count) return UR_RESULT_ERROR_UNSUPPORTED_ENUMERATION;
+    return ANSWER(answer, uint32_t, info->register_count);
+  default:
+    return UR_RESULT_ERROR_UNSUPPORTED_ENUMERATION;
+  }
+}
+
+ur_result_t urKernelGetGroupInfo(ur_kernel_handle_t kernel, ur_device_handle_t device,
+                                 ur_kernel_group_info_t query, size_t capacity, void *out_value,
+                                 size_t *out_bytes) {
+  answer_t answer = {capacity, out_value, out_bytes};
+  const variant_t *variant;
+  RETURN_IF_FAILED(kernel_get_variant(kernel, device, &variant));
+  const tac_kernel_info_t *info = &variant->info;
+  switch (query) {
+  case UR_KERNEL_GROUP_INFO_WORK_GROUP_SIZE:
+    return ANSWER(answer, size_t, info->max_group_size);
+  case UR_KERNEL_GROUP_INFO_COMPILE_WORK_GROUP_SIZE:
+    return answer_sizes(answer, variant->limits.required_size);
+  case UR_KERNEL_GROUP_INFO_COMPILE_MAX_WORK_GROUP_SIZE:
+    return answer_sizes(answer, variant->limits.max_size);
+  case UR_KERNEL_GROUP_INFO_COMPILE_MAX_LINEAR_WORK_GROUP_SIZE:
+    return ANSWER(answer, size_t, variant->limits.max_linear_size);
+  case UR_KERNEL_GROUP_INFO_LOCAL_MEM_SIZE:
+    return ANSWER(answer, size_t, info->local_memory_bytes);
+  case UR_KERNEL_GROUP_INFO_PRIVATE_MEM_SIZE:
+    return ANSWER(answer, size_t, info->private_memory_bytes);
+  case UR_KERNEL_GROUP_INFO_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
+    return ANSWER(answer, size_t, info->sub_group_size ? info->sub_group_size : 1);
+  default:
+    return UR_RESULT_ERROR_UNSUPPORTED_ENUMERATION;
+  }
+}
+
+ur_result_t urKernelGetSubGroupInfo(ur_kernel_handle_t kernel, ur_device_handle_t device,
+                                    ur_kernel_sub_group_info_t query, size_t capacity,
+                                    void *out_value, size_t *out_bytes) {
+  answer_t answer = {capacity, out_value, out_bytes};
+  const variant_t *variant;
+  RETURN_IF_FAILED(kernel_get_variant(kernel, device, &variant));
+  uint32_t size = variant->info.sub_group_size ? variant->info.sub_group_size : 1;
+  switch (query) {
+  case UR_KERNEL_SUB_GROUP_INFO_MAX_SUB_GROUP_SIZE:
+    return ANSWER(answer, uint32_t, size);
+  case UR_KERNEL_SUB_GROUP_INFO_MAX_NUM_SUB_GROUPS:
+    return ANSWER(answer, uint32_t, (variant->info.max_group_size + size - 1) / size);
+  case UR_KERNEL_SUB_GROUP_INFO_COMPILE_NUM_SUB_GROUPS:
+    return ANSWER(answer, uint32_t, 0);  // SYCL has no way to ask for one
+  case UR_KERNEL_SUB_GROUP_INFO_SUB_GROUP_SIZE_INTEL:
+    return ANSWER(answer, uint32_t, variant->limits.required_sub_group_size);
+  default:
+    return UR_RESULT_ERROR_UNSUPPORTED_ENUMERATION;
+  }
+}
