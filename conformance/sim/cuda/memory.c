@@ -1,0 +1,180 @@
+// Device, pinned and managed memory, and what a pointer is.
+#include <string.h>
+
+#include "driver.h"
+
+bool memory_find(const void *pointer, sim_allocation *out_allocation) {
+  if (sim_memory_find(pointer, out_allocation)) return context_exists(out_allocation->owner);
+  return module_find_global(pointer, out_allocation);
+}
+
+static CUresult allocate(sim_memory_kind kind, size_t size, void *out_pointer) {
+  VALID(out_pointer && size > 0);
+  const context *owner = context_current();
+  const size_t used = kind == SIM_MEMORY_DEVICE ? sim_memory_used(owner->device) : 0;
+  if (size > DEVICE_MEMORY_BYTES || used + size > DEVICE_MEMORY_BYTES) {
+    return CUDA_ERROR_OUT_OF_MEMORY;
+  }
+  void *pointer = sim_memory_allocate(kind, owner->device, owner, size, 0);
+  if (!pointer) return CUDA_ERROR_OUT_OF_MEMORY;
+  memcpy(out_pointer, &pointer, sizeof pointer);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemAlloc_v2(CUdeviceptr *dptr, size_t bytesize) {
+  BEGIN(NEEDS_CONTEXT);
+  TRY(capture_check());
+  return allocate(SIM_MEMORY_DEVICE, bytesize, dptr);
+}
+
+CUresult cuMemAllocManaged(CUdeviceptr *dptr, size_t bytesize, unsigned flags) {
+  BEGIN(NEEDS_CONTEXT);
+  TRY(capture_check());
+  VALID(flags == CU_MEM_ATTACH_GLOBAL || flags == CU_MEM_ATTACH_HOST);
+  return allocate(SIM_MEMORY_SHARED, bytesize, dptr);
+}
+
+CUresult cuMemAllocHost_v2(void **pp, size_t bytesize) {
+  BEGIN(NEEDS_CONTEXT);
+  return allocate(SIM_MEMORY_HOST, bytesize, pp);
+}
+
+CUresult cuMemHostAlloc(void **pp, size_t bytesize, unsigned Flags) {
+  BEGIN(NEEDS_CONTEXT);
+  TRY(capture_check());
+  VALID(Flags <=
+        (CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP | CU_MEMHOSTALLOC_WRITECOMBINED));
+  return allocate(SIM_MEMORY_HOST, bytesize, pp);
+}
+
+// Like the real driver, waits for all the work of the device that the memory was allocated on.
+static CUresult release(void *pointer, bool pinned) {
+  if (!pointer) return CUDA_SUCCESS;
+  sim_allocation found;
+  VALID(memory_find(pointer, &found) && found.base == pointer);
+  VALID((found.kind == SIM_MEMORY_HOST) == pinned);
+  TRY(context_synchronize(found.owner));
+  VALID(sim_memory_free(pointer));
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemFree_v2(CUdeviceptr dptr) {
+  BEGIN(NEEDS_CONTEXT);
+  TRY(capture_check());
+  return release(as_pointer(dptr), false);
+}
+
+CUresult cuMemFreeHost(void *p) {
+  BEGIN(NEEDS_CONTEXT);
+  TRY(capture_check());
+  return release(p, true);
+}
+
+CUresult cuMemGetInfo_v2(size_t *free, size_t *total) {
+  BEGIN(NEEDS_CONTEXT);
+  if (free) *free = DEVICE_MEMORY_BYTES - sim_memory_used(context_current()->device);
+  if (total) *total = DEVICE_MEMORY_BYTES;
+  return CUDA_SUCCESS;
+}
+
+// `found` is all zero for a pointer that the driver does not know.
+static CUresult describe(const sim_allocation *found, void *pointer, CUpointer_attribute attribute,
+                         void *out_value) {
+  const context *owner = found->owner;
+  const bool on_device = found->kind != SIM_MEMORY_HOST;
+  VALID(out_value);
+  switch (attribute) {
+  case CU_POINTER_ATTRIBUTE_CONTEXT:
+    *(CUcontext *)out_value = owner ? owner->handle : NULL;
+    break;
+  case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
+    *(unsigned *)out_value = !owner ? 0 : on_device ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST;
+    break;
+  case CU_POINTER_ATTRIBUTE_DEVICE_POINTER:
+    *(CUdeviceptr *)out_value = owner ? (uintptr_t)pointer : 0;
+    break;
+  case CU_POINTER_ATTRIBUTE_HOST_POINTER:
+    *(void **)out_value = found->kind == SIM_MEMORY_DEVICE ? NULL : pointer;
+    break;
+  case CU_POINTER_ATTRIBUTE_BUFFER_ID:
+    *(unsigned long long *)out_value = found->id;
+    break;
+  case CU_POINTER_ATTRIBUTE_IS_MANAGED:
+    *(unsigned *)out_value = found->kind == SIM_MEMORY_SHARED;
+    break;
+  case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
+    *(int *)out_value = owner ? owner->ordinal : CU_DEVICE_INVALID;
+    break;
+  case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR:
+    *(CUdeviceptr *)out_value = (uintptr_t)found->base;
+    break;
+  case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
+    *(size_t *)out_value = found->size;
+    break;
+  default:
+    return CUDA_ERROR_INVALID_VALUE;
+  }
+  return CUDA_SUCCESS;
+}
+
+// Unlike the call above, this succeeds for any pointer.
+// NOLINTNEXTLINE(readability-non-const-parameter): as cuda.h declares it.
+CUresult cuPointerGetAttributes(unsigned numAttributes, CUpointer_attribute *attributes,
+                                void **data, CUdeviceptr ptr) {
+  BEGIN(NEEDS_INIT);
+  VALID(attributes && data);
+  sim_allocation found;
+  if (!memory_find(as_pointer(ptr), &found)) found = (sim_allocation){0};
+  for (unsigned i = 0; i < numAttributes; i++) {
+    TRY(describe(&found, as_pointer(ptr), attributes[i], data[i]));
+  }
+  return CUDA_SUCCESS;
+}
+
+// Prefetch and advice move nothing here, and only take a range of managed memory.
+static CUresult check_managed(CUdeviceptr address, size_t size) {
+  sim_allocation found;
+  VALID(size > 0 && memory_find(as_pointer(address), &found) && found.kind == SIM_MEMORY_SHARED);
+  VALID(size <= found.size - (address - (uintptr_t)found.base));
+  return CUDA_SUCCESS;
+}
+
+static CUresult check_place(CUdevice device) {
+  return device == CU_DEVICE_CPU ? CUDA_SUCCESS : device_check(device);
+}
+
+static CUdevice place_of(CUmemLocation location) {
+  if (location.type == CU_MEM_LOCATION_TYPE_INVALID) return CU_DEVICE_INVALID;
+  return location.type == CU_MEM_LOCATION_TYPE_DEVICE ? location.id : CU_DEVICE_CPU;
+}
+
+CUresult cuMemPrefetchAsync(CUdeviceptr devPtr, size_t count, CUdevice dstDevice,
+                            CUstream hStream) {
+  BEGIN(NEEDS_CONTEXT);
+  stream *found;
+  TRY(stream_get(hStream, &found));
+  TRY(check_managed(devPtr, count));
+  TRY(check_place(dstDevice));
+  sim_stream_submit(found->queue, &(sim_command){.kind = SIM_COMMAND_TRANSFER});
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemPrefetchAsync_v2(CUdeviceptr devPtr, size_t count, CUmemLocation location,
+                               unsigned flags, CUstream hStream) {
+  VALID(flags == 0);
+  return cuMemPrefetchAsync(devPtr, count, place_of(location), hStream);
+}
+
+CUresult cuMemAdvise(CUdeviceptr devPtr, size_t count, CUmem_advise advice, CUdevice device) {
+  BEGIN(NEEDS_CONTEXT);
+  TRY(check_managed(devPtr, count));
+  VALID(advice >= CU_MEM_ADVISE_SET_READ_MOSTLY && advice <= CU_MEM_ADVISE_UNSET_ACCESSED_BY);
+  const bool has_place =
+      advice == CU_MEM_ADVISE_SET_PREFERRED_LOCATION || advice >= CU_MEM_ADVISE_SET_ACCESSED_BY;
+  return has_place ? check_place(device) : CUDA_SUCCESS;
+}
+
+CUresult cuMemAdvise_v2(CUdeviceptr devPtr, size_t count, CUmem_advise advice,
+                        CUmemLocation location) {
+  return cuMemAdvise(devPtr, count, advice, place_of(location));
+}

@@ -1,0 +1,150 @@
+import json
+import os
+import signal
+import time
+import unittest
+from collections import Counter
+
+from support import SAMPLE, SANITIZED, TACTUS, CommandTest
+
+
+def spans(events):
+    return [event for event in events if event["ph"] == "X"]
+
+
+class TraceTest(CommandTest):
+    def load(self, name="trace.json"):
+        return json.loads((self.folder / name).read_text())
+
+    def trace(self, *command, name="trace.json", **keywords):
+        return self.result("run", "--trace", name, "--", *command, **keywords)
+
+    def test_spans_tracks_and_arrows(self):
+        table = self.tactus("run", "--trace", "trace.json", "--", SAMPLE, "story")[1]
+        self.assertRegex(table, r"COUNT +TOTAL +MEDIAN +P99 +QUEUED +KERNEL\n")
+        self.assertRegex(table, r"\n +2 .* spin\n")
+        events = self.load()
+        self.assertEqual(
+            Counter(span["name"] for span in spans(events)),
+            {"copy 4096 B": 1, "tag": 1, "store": 1, "spin": 2, "barrier": 1, "fill 16 B": 1},
+        )
+        tracks = {e["tid"]: e["args"]["name"] for e in events if e["name"] == "thread_name"}
+        starts = {e["id"]: e for e in events if e["ph"] == "s"}
+        arrows = {(e["tid"], e["ts"]): starts[e["id"]] for e in events if e["ph"] == "f"}
+        self.assertEqual(len(starts), 7)
+        for span in spans(events):
+            self.assertRegex(tracks[span["tid"]], r"^host:0 queue [12] lane \d+$")
+            submit = arrows[span["tid"], span["ts"]]
+            self.assertEqual(tracks[submit["tid"]], "host thread")
+            self.assertLessEqual(submit["ts"], span["ts"])
+            if span["name"] == "spin":
+                self.assertGreaterEqual(span["dur"], 200)
+
+    def test_the_variable_alone_replaces_an_old_trace(self):
+        for count in [300, 3]:
+            self.finish(self.start(SAMPLE, "launches", str(count), TACTUS_TRACE=" trace.json\r\n"))
+            self.assertEqual(len(spans(self.load())), count)
+
+    def test_a_blank_or_negative_variable_is_off(self):
+        for off in (" ", "0", "Off\r"):
+            self.finish(self.start(SAMPLE, "launches", "1", TACTUS_TRACE=off))
+            self.tactus("run", SAMPLE, "launches", "1", TACTUS_TRACE=off)
+        self.assertEqual(list(self.folder.iterdir()), [])
+
+    def test_the_table_has_the_right_figures(self):
+        (kernel,) = self.trace(SAMPLE, "records", "k")["kernels"]
+        expected = {"total_ns": 5050000, "median_ns": 50500, "p99_ns": 99000, "median_queued_ns": 7}
+        self.assertEqual(kernel, {"name": "k", "count": 100, **expected})
+
+    def test_commands_that_come_faster_than_they_are_written(self):
+        kernels = self.trace(SAMPLE, "records", *["a", "b", "c"] * 100)["kernels"]
+        self.assertEqual([kernel["count"] for kernel in kernels], [10000] * 3)
+        starts = [span["ts"] for span in spans(self.load())]
+        self.assertEqual(starts, sorted(set(starts)))
+
+    def test_names_are_demangled_and_stay_text(self):
+        names = {
+            "_Z5scalePff": "scale(float*, float)",
+            "_ZTSZ4mainE6Stream": "main::Stream",
+            "_Zbroken": "_Zbroken",
+            "f": "f",
+            'é"\\\n%s},{"ph":"X"': 'é"\\\n%s},{"ph":"X"',
+            "latin\udce9": "latin?",
+            "\1" * 20000: "\1" * 16384,
+        }
+        kernels = self.trace(SAMPLE, "records", *names)["kernels"]
+        self.assertEqual({kernel["name"] for kernel in kernels}, set(names.values()))
+        self.assertEqual({span["name"] for span in spans(self.load())}, set(names.values()))
+
+    def test_a_failed_command_has_no_span(self):
+        self.trace(SAMPLE, "cancelled")
+        self.assertEqual(spans(self.load()), [])
+        (failure,) = (event for event in self.load() if event.get("cat") == "failed")
+        self.assertEqual(failure["args"], {"status": "TAC_ERROR_CANCELLED"})
+
+    def test_memory_is_flat(self):
+        growth = self.finish(self.start(SAMPLE, "growth", "20000", TACTUS_TRACE="trace.json"))[0]
+        self.assertEqual(len(spans(self.load())), 20000)
+        self.assertLess(int(growth), 10000 * 8)
+
+    def test_a_killed_process_leaves_its_trace(self):
+        process = self.start(SAMPLE, "idle", TACTUS_TRACE="trace.json")
+        self.assertEqual(process.stdout.readline(), "ready\n")
+        while (self.folder / "trace.json").read_text().count('"X"') < 10:
+            time.sleep(0.02)
+        process.terminate()
+        self.finish(process, -signal.SIGTERM)
+        self.assertEqual(len(spans(self.load())), 10)
+
+    def test_a_write_may_be_cut_at_any_page(self):
+        self.trace(SAMPLE, "launches", "200")
+        content = (self.folder / "trace.json").read_bytes()
+        self.assertGreater(len(content), 10 * 4096)
+        for end in range(4096, len(content), 4096):
+            json.loads(content[:end] + b"]")
+
+    def test_processes_share_a_file(self):
+        script = '"$0" launches 500 & "$0" launches 500; wait; cd /; "$0" launches 5'
+        self.tactus("run", "--trace", "trace.json", "sh", "-c", script, SAMPLE)
+        self.assertEqual(sorted(Counter(span["pid"] for span in spans(self.load())).values()), [5, 500, 500])
+
+    def test_a_file_for_each_process(self):
+        self.folder /= "100%p [x]"
+        self.folder.mkdir()
+        self.trace(SAMPLE, "story", name="t%%.1.json")  # An earlier run's, which must not count.
+        script = '"$0" story; "$0" story'
+        result = self.trace("sh", "-c", script, SAMPLE, name="t%%.%p.json")
+        self.assertEqual({k["name"]: k["count"] for k in result["kernels"]}, {"spin": 4, "store": 2})
+        self.assertEqual(len(result["traces"]), 2)
+        for trace in result["traces"]:
+            pid = spans(self.load(trace["path"]))[0]["pid"]
+            self.assertEqual(trace["path"], f"{self.folder}/t%.{pid}.json")
+
+    @unittest.skipIf(SANITIZED, "the sanitizers' own exit code in a forked child needs the threads")
+    def test_a_forked_child_repeats_nothing(self):
+        self.trace(SAMPLE, "fork")
+        self.assertEqual(len(spans(self.load())), 20)
+
+    def test_an_unwritable_path(self):
+        os.mkfifo(self.folder / "pipe")
+        for name, cause in [
+            ("missing/trace.json", "missing/trace.json': No such file"),
+            ("missing/%p.json", "missing/%p.json': No such file"),
+            (".", "Is a directory"),
+            ("/dev/full", "No space left"),
+            ("pipe", "not a pipe"),
+            (" ", "needs a file name"),
+        ]:
+            self.assert_refused(cause, "run", "--trace", name, "--", "echo", "started")
+        errors = self.finish(self.start(SAMPLE, "story", TACTUS_TRACE="missing/t.json"), 9)[1]
+        self.assertIn("missing/t.json': No such file", errors)
+
+    def test_a_file_that_cannot_grow(self):
+        script = 'trap "" XFSZ; ulimit -f 1000; exec "$0" launches 3000'
+        process = self.start(TACTUS, "run", "--trace", "trace.json", "sh", "-c", script, SAMPLE)
+        self.assertEqual(self.finish(process)[1].count("is incomplete: File too large"), 1)
+        self.assertTrue(0 < len(spans(self.load())) < 3000)
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,108 @@
+if(NOT TARGET tactus_sim_level_zero)
+  return()
+endif()
+find_library(TACTUS_LEVEL_ZERO_LIBRARY NAMES ze_loader libze_loader.so.1
+  DOC "The Level Zero loader, for the tests")
+if(NOT TACTUS_LEVEL_ZERO_LIBRARY)
+  tactus_leave_out("the Level Zero tests" "libze_loader was not found")
+  return()
+endif()
+
+foreach(part exporter importer)
+  add_library(level_zero_${part} MODULE ${part}.c)
+  target_include_directories(level_zero_${part} PRIVATE "${PROJECT_SOURCE_DIR}/include")
+  set_target_properties(level_zero_${part} PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+endforeach()
+
+set(with_sim env "TACTUS_BUILD_DIR=${PROJECT_BINARY_DIR}" "${PROJECT_SOURCE_DIR}/scripts/with-sim")
+
+function(tactus_add_level_zero_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} tactus_sim tactus_level_zero_headers
+    "${TACTUS_LEVEL_ZERO_LIBRARY}")
+  add_dependencies(${name} tactus_sim_level_zero)
+  add_test(NAME ${name} COMMAND ${with_sim} $<TARGET_FILE:${name}>)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 120)
+endfunction()
+
+tactus_add_level_zero_test(level_zero_driver_test SOURCES driver_test.c
+  LIBRARIES tactus_test_harness)
+
+tactus_add_level_zero_test(level_zero_adapter_test SOURCES adapter_test.c programs_test.c
+  LIBRARIES tactus_test_fixture)
+target_compile_definitions(level_zero_adapter_test PRIVATE
+  EXPORTER="$<TARGET_FILE:level_zero_exporter>" IMPORTER="$<TARGET_FILE:level_zero_importer>")
+add_dependencies(level_zero_adapter_test tactus_adapter_level_zero level_zero_exporter
+  level_zero_importer)
+
+tactus_add_cts_run(level_zero_0 SIMULATED SELECTOR level_zero:0)
+tactus_add_cts_run(level_zero_1 SIMULATED SELECTOR level_zero:1)
+tactus_add_cts_run(level_zero_sub_devices SIMULATED SELECTOR level_zero:0.*
+  FILTER "devices.*:memory.*:launches.*:pairs.*")
+set_tests_properties(cts_level_zero_0 cts_level_zero_1 cts_level_zero_sub_devices
+  PROPERTIES FAIL_REGULAR_EXPRESSION "sim: misuse")
+
+# Intel's driver has a mode in which it needs no GPU, and writes its commands to a file.
+set(TACTUS_INTEL_DRIVER_DIR "" CACHE PATH
+  "A folder with Intel's GPU driver 22.43 and its compiler's libraries, for the tests")
+if(TACTUS_INTEL_DRIVER_DIR AND spv IN_LIST TACTUS_KERNEL_FORMATS)
+  add_executable(level_zero_intel_test intel_test.c)
+  target_link_libraries(level_zero_intel_test PRIVATE tactus_test_fixture)
+  add_dependencies(level_zero_intel_test tactus_adapter_level_zero tactus_atomics_kernels)
+  file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/share/tactus/tests")
+  foreach(program exporter importer doubles)
+    string(TOUPPER ${program} definition)
+    set(image "${PROJECT_BINARY_DIR}/share/tactus/tests/level_zero_${program}.spv")
+    tactus_compile_kernels("${image}" "${CMAKE_CURRENT_SOURCE_DIR}/intel_kernels.cl" ${definition} "")
+    target_sources(level_zero_intel_test PRIVATE "${image}")
+  endforeach()
+  # Registers the cases that `filter` picks, on a GPU of that many slices, subslices and units.
+  function(tactus_add_intel_test product size filter)
+    add_test(NAME level_zero_intel_${product} COMMAND env
+      "LD_LIBRARY_PATH=${TACTUS_INTEL_DRIVER_DIR}" ZE_ENABLE_ALT_DRIVERS=libze_intel_gpu.so.1
+      ZE_ENABLE_VALIDATION_LAYER=1 ZE_ENABLE_PARAMETER_VALIDATION=1 NEOReadDebugKeys=1
+      SetCommandStreamReceiver=1 UseAubStream=0 AUBDumpCaptureFileName=/dev/null
+      ProductFamilyOverride=${product} HardwareInfoOverride=${size}
+      $<TARGET_FILE:level_zero_intel_test> --gtest_filter=${filter})
+    set_tests_properties(level_zero_intel_${product} PROPERTIES TIMEOUT 300 LABELS no-sanitizer)
+  endfunction()
+  tactus_add_intel_test(dg2 2x4x16 *)
+  tactus_add_intel_test(tgllp 1x6x16 -*atomics*)
+endif()
+
+# A newer loader's validation also checks structure types, handle lifetimes and leaks.
+set(TACTUS_LEVEL_ZERO_ROOT "" CACHE PATH "A prefix with a recent Level Zero loader, for the tests")
+if(NOT TACTUS_LEVEL_ZERO_ROOT)
+  return()
+endif()
+set(check_leaks "${CMAKE_CURRENT_SOURCE_DIR}/check_leaks.sh" "${TACTUS_LEVEL_ZERO_ROOT}")
+add_library(level_zero_one_call_at_a_time MODULE one_call_at_a_time.c)
+target_link_libraries(level_zero_one_call_at_a_time
+  PRIVATE tactus_level_zero_headers "${TACTUS_LEVEL_ZERO_LIBRARY}" Threads::Threads)
+set_target_properties(level_zero_one_call_at_a_time PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+add_dependencies(level_zero_adapter_test level_zero_one_call_at_a_time)
+set(check_lifetimes env ZE_ENABLE_HANDLE_LIFETIME=1 ZE_ENABLE_TRACING_LAYER=1
+  LD_PRELOAD=$<TARGET_FILE:level_zero_one_call_at_a_time>)
+
+# A call that waits for room in a full list would keep all others out.
+add_test(NAME level_zero_checked_cts COMMAND ${with_sim} ${check_leaks} ${check_lifetimes}
+  "TACTUS_DEVICE_SELECTOR=level_zero:*" $<TARGET_FILE:tactus-cts> --gtest_brief=1
+  "--gtest_filter=-limits.a_full_queue*:*atomic*")
+# The lifetime check takes the management API's handles and the log of a failed build for stale
+# ones, since it does not see them being made. Those cases get the other checks.
+set(untracked "*sysman:*a_failed_build*")
+add_test(NAME level_zero_checked_adapter COMMAND ${with_sim} ${check_leaks} ${check_lifetimes}
+  $<TARGET_FILE:level_zero_adapter_test> --gtest_filter=-${untracked})
+add_test(NAME level_zero_checked_untracked COMMAND ${with_sim} ${check_leaks}
+  $<TARGET_FILE:level_zero_adapter_test> --gtest_filter=${untracked})
+set_tests_properties(level_zero_checked_cts level_zero_checked_adapter level_zero_checked_untracked
+  PROPERTIES TIMEOUT 600 LABELS no-sanitizer FAIL_REGULAR_EXPRESSION "sim: misuse")
+
+# This case passes, and leaves a list and an event pool behind.
+add_test(NAME level_zero_leak_is_caught COMMAND ${with_sim} ${check_leaks}
+  $<TARGET_FILE:level_zero_driver_test> --gtest_filter=timer.*)
+set_tests_properties(level_zero_leak_is_caught
+  PROPERTIES LABELS no-sanitizer PASS_REGULAR_EXPRESSION "were leaked:.*zeEventPoolDestroy")

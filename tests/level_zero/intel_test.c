@@ -1,0 +1,190 @@
+// The adapter on Intel's own driver and compiler, with no GPU: the driver builds its command
+// buffers, drops them, and calls every event complete. So these cases show what it accepts and
+// what it keeps, and nothing about results or times.
+#include <malloc.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "fixture.h"
+
+static tac_device_t *gpu(void) {
+  return find_device("level_zero:0");
+}
+
+static tac_program_desc_t spirv(const char *name, uint32_t flags) {
+  tac_program_desc_t desc = {.struct_size = sizeof desc, .flags = flags};
+  void *image = NULL;
+  REQUIRE_OK(tac_kernels_read(name, TAC_IMAGE_SPIRV, &image, &desc.image_bytes));
+  desc.image = keep_buffer(image);
+  return desc;
+}
+
+static tac_program_t *build(tac_program_desc_t desc) {
+  tac_program_t *program = NULL;
+  REQUIRE_OK(tac_program_build(gpu(), &desc, &program));
+  return keep_program(program);
+}
+
+static tac_kernel_t *kernel_of(tac_program_t *program, const char *name) {
+  tac_kernel_t *kernel = NULL;
+  REQUIRE_OK(tac_kernel_create(program, name, &kernel));
+  return keep_kernel(kernel);
+}
+
+// For a kernel whose one argument is a pointer.
+static void launch(tac_program_t *program, const char *name) {
+  const tac_arg_t arg = tac_kernels_pointer(make_words(gpu(), 2));
+  const tac_launch_t one_item = tac_kernels_launch(kernel_of(program, name), 1, &arg, 1);
+  CHECK_OK(wait_for(enqueue_launch(make_queue(gpu(), 0), one_item, NO_WAITS)));
+}
+
+TEST_CASE(devices, are_described) {
+  const tac_device_info_t info = device_info(gpu());
+  CHECK_EQ(info.vendor_id, 0x8086);
+  CHECK(info.image_formats & TAC_IMAGE_SPIRV);
+  CHECK(info.timer_resolution_ns > 10 && info.timer_resolution_ns < 100);
+  CHECK_LE(256, info.max_group_size);
+  CHECK_LE(8, info.sub_group_sizes[0]);
+  // Unlike the simulated ones, these GPUs share no atomics with the host.
+  CHECK_EQ(info.atomic_scopes & (TAC_SCOPE_DEVICE | TAC_SCOPE_SYSTEM), TAC_SCOPE_DEVICE);
+}
+
+TEST_CASE(suite, has_every_kernel_that_it_names_and_no_other) {
+  tac_program_info_t program = {.struct_size = sizeof program};
+  REQUIRE_OK(tac_program_get_info(suite_program(gpu()), &program));
+  CHECK(strstr(program.kernel_names, "Intel") == NULL);
+  char *names = keep_buffer(strdup(program.kernel_names));
+  size_t count = 0;
+  for (const char *name; (name = strsep(&names, ";")); count++) suite_kernel(gpu(), name);
+  CHECK_LE(10, count);
+
+  tac_kernel_info_t info = {.struct_size = sizeof info};
+  REQUIRE_OK(tac_kernel_get_info(suite_kernel(gpu(), "fixed_size"), &info));
+  CHECK_EQ(info.required_group_size[0], KERNEL_FIXED_SIZE);
+  CHECK_EQ(info.max_group_size, KERNEL_FIXED_SIZE);
+}
+
+TEST_CASE(suite, has_atomics_that_build_as_the_capabilities_say) {
+  kernel_of(build(spirv("atomics_message", 0)), "pass_message");
+  static const struct {
+    const char *name;
+    uint64_t needs;
+  } programs[] = {{"atomics_int32", 0},
+                  {"atomics_int64", TAC_CAP_ATOMIC_INT64},
+                  {"atomics_float32", TAC_CAP_ATOMIC_FLOAT32},
+                  {"atomics_float64", TAC_CAP_ATOMIC_FLOAT64}};
+  for (size_t i = 0; i < COUNT_OF(programs); i++) {
+    if (device_has(gpu(), programs[i].needs)) kernel_of(build(spirv(programs[i].name, 0)), "apply");
+  }
+}
+
+TEST_CASE(programs, link_take_constants_and_load_as_binaries) {
+  const tac_spec_constant_t constant = {.id = 7, .bytes = 4, .value = &(uint32_t){42}};
+  tac_program_desc_t exporter = spirv("../tests/level_zero_exporter", TAC_PROGRAM_COMPILE_ONLY);
+  exporter.constants = &constant;
+  exporter.constant_count = 1;
+  exporter.constant_stride = sizeof constant;
+  tac_program_t *parts[] = {build(spirv("../tests/level_zero_importer", TAC_PROGRAM_COMPILE_ONLY)),
+                            build(exporter)};
+  tac_program_t *linked = NULL;
+  REQUIRE_OK(tac_program_link(2, parts, NULL, &linked));
+  launch(keep_program(linked), "call_import");
+
+  tac_program_desc_t binary = {.struct_size = sizeof binary};
+  REQUIRE_OK(tac_program_get_binary(linked, &binary.image, &binary.image_bytes));
+  launch(build(binary), "read_constant");
+}
+
+TEST_CASE(programs, that_cannot_be_built_say_why) {
+  tac_program_t *program = NULL;
+  tac_program_desc_t desc = spirv("../tests/level_zero_importer", 0);
+  CHECK_ERROR(tac_program_build(gpu(), &desc, &program), TAC_ERROR_BUILD_FAILED, "exported");
+  desc = spirv("../tests/level_zero_doubles", 0);
+  if (device_has(gpu(), TAC_CAP_FP64)) {
+    launch(build(desc), "halve");
+  } else {
+    CHECK_ERROR(tac_program_build(gpu(), &desc, &program), TAC_ERROR_BUILD_FAILED, "double");
+  }
+}
+
+TEST_CASE(programs, have_globals_that_commands_take) {
+  void *counter = NULL;
+  size_t bytes = 0;
+  REQUIRE_OK(tac_program_get_global(suite_program(gpu()), "counter", &counter, &bytes));
+  CHECK_EQ(bytes, sizeof(uint32_t));
+  CHECK_OK(wait_for(enqueue_fill(make_queue(gpu(), 0), counter, 0x01020304, 1, NO_WAITS)));
+  CHECK_ERROR(tac_program_get_global(suite_program(gpu()), "absent", &counter, &bytes),
+              TAC_ERROR_NOT_FOUND, "absent");
+}
+
+static void enqueue_one_of_each(tac_queue_t *queue, uint32_t *words, uint32_t *other) {
+  const tac_copy_t block = {.struct_size = sizeof block,
+                            .destination = other,
+                            .source = words,
+                            .row_bytes = 3,
+                            .rows = 2,
+                            .slices = 2,
+                            .source_row_pitch = 5,
+                            .source_slice_pitch = 11};
+  REQUIRE_OK(tac_queue_copy_strided(queue, &block, NO_WAITS, NULL));
+  REQUIRE_OK(tac_queue_fill(queue, (char *)words + 1, "abcdefg", 7, 21, NO_WAITS, NULL));
+  tac_event_t *filled = enqueue_fill(queue, other, 0x01020304, 8, NO_WAITS);
+  tac_event_t *copied = enqueue_copy(queue, words, other, 32, AFTER(filled));
+  enqueue_barrier(queue, AFTER(enqueue_update(queue, words, 1, AFTER(copied))));
+}
+
+TEST_CASE(commands, of_every_kind_are_taken_on_every_kind_of_queue_and_memory) {
+  uint32_t *words = make_words(gpu(), 8);
+  uint32_t *shared = make_memory(gpu(), TAC_MEMORY_SHARED, 32);
+  uint32_t *others[] = {make_words(gpu(), 8), make_memory(gpu(), TAC_MEMORY_HOST, 32), shared,
+                        make_buffer(32)};
+  CHECK_OK(tac_memory_advise(gpu(), shared, 32, TAC_ADVICE_READ_MOSTLY));
+  CHECK_OK(tac_memory_advise(gpu(), shared, 32, TAC_ADVICE_PREFER_DEVICE));
+  static const tac_priority_t priorities[] = {TAC_PRIORITY_NORMAL, TAC_PRIORITY_LOW,
+                                              TAC_PRIORITY_HIGH};
+  for (uint32_t i = 0; i < 4 * COUNT_OF(priorities); i++) {
+    const tac_queue_desc_t desc = {
+        .struct_size = sizeof desc, .flags = i % 4, .priority = priorities[i / 4]};
+    tac_queue_t *queue = NULL;
+    REQUIRE_OK(tac_queue_create(gpu(), &desc, &queue));
+    keep_queue(queue);
+    for (size_t j = 0; j < COUNT_OF(others); j++) enqueue_one_of_each(queue, words, others[j]);
+    REQUIRE_OK(tac_queue_prefetch(queue, shared, 32, NO_WAITS, NULL));
+    enqueue_tag(queue, NO_WAITS);
+    CHECK_OK(tac_queue_finish(queue));
+  }
+}
+
+TEST_CASE(commands, replay_as_a_native_graph) {
+  uint32_t *words = make_words(gpu(), 16);
+  tac_queue_t *queue = make_queue(gpu(), TAC_QUEUE_PROFILING);
+  tac_graph_t *graph = make_graph(gpu());
+  REQUIRE_OK(tac_graph_begin_recording(graph, queue));
+  enqueue_one_of_each(queue, words, words + 8);
+  REQUIRE_OK(tac_graph_finalize(graph));
+  tac_graph_info_t info = {.struct_size = sizeof info};
+  REQUIRE_OK(tac_graph_get_info(graph, &info));
+  CHECK(info.flags & TAC_GRAPH_NATIVE);
+  for (int i = 0; i < 3; i++) enqueue_graph(queue, graph, NO_WAITS);
+  CHECK_OK(tac_queue_finish(queue));
+}
+
+// Without a GPU, all of the driver's memory is on the heap. The queue is kept short, since its
+// depth takes memory too.
+static size_t heap_after_fills(tac_queue_t *queue, uint32_t *word, uint32_t count) {
+  for (uint32_t i = 0; i < count; i++) {
+    REQUIRE_OK(tac_queue_fill(queue, word, "abcd", 4, 4, NO_WAITS, NULL));
+    if (i % 16 == 15) REQUIRE_OK(tac_queue_finish(queue));
+  }
+  const struct mallinfo2 heap = mallinfo2();
+  return heap.uordblks + heap.hblkhd;
+}
+
+TEST_CASE(commands, leave_no_pile_of_fill_patterns) {
+  enum { COUNT = 1024, PAGE_BYTES = 4096 };
+  uint32_t *word = make_words(gpu(), 1);
+  tac_queue_t *queue = make_queue(gpu(), 0);
+  // The driver's own pools grow with the first few lists.
+  const size_t warm_bytes = heap_after_fills(queue, word, 2 * COUNT);
+  CHECK_LE(heap_after_fills(queue, word, 4 * COUNT), warm_bytes + COUNT * PAGE_BYTES);
+}

@@ -1,0 +1,179 @@
+// Makes the runtime answer as other drivers do.
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "layer_parts.h"
+
+#define SECOND_NS INT64_C(1000000000)
+
+static cl_icd_dispatch next;
+
+static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t bytes, void *value,
+                              size_t *out_bytes) {
+  if (name == CL_DEVICE_VERSION && layer.device_version) {
+    size_t length = strlen(layer.device_version) + 1;
+    if (value && bytes < length) return CL_INVALID_VALUE;
+    if (value) memcpy(value, layer.device_version, length);
+    if (out_bytes) *out_bytes = length;
+    return CL_SUCCESS;
+  }
+  cl_int error = next.clGetDeviceInfo(device, name, bytes, value, out_bytes);
+  if (error != CL_SUCCESS || !value) return error;
+  if (name == CL_DEVICE_TYPE && layer.as_gpu) *(cl_device_type *)value = CL_DEVICE_TYPE_GPU;
+  if (name == CL_DEVICE_SVM_CAPABILITIES) *(cl_bitfield *)value &= ~layer.hidden_svm;
+  if (name == CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES && layer.atomics) {
+    *(cl_bitfield *)value = layer.atomics;
+  }
+  return CL_SUCCESS;
+}
+
+static cl_int set_kernel_exec_info(cl_kernel kernel, cl_kernel_exec_info name, size_t bytes,
+                                   const void *value) {
+  if (name == CL_KERNEL_EXEC_INFO_SVM_PTRS) {
+    layer.exposed_lists++;
+    layer.exposed_pointers = (long)(bytes / sizeof(void *));
+  }
+  return next.clSetKernelExecInfo(kernel, name, bytes, value);
+}
+
+// ---- Times ----
+
+static cl_command_type type_of(cl_event event) {
+  cl_command_type type = 0;
+  next.clGetEventInfo(event, CL_EVENT_COMMAND_TYPE, sizeof type, &type, NULL);
+  return type;
+}
+
+static cl_int get_profiling_info(cl_event event, cl_profiling_info name, size_t bytes, void *value,
+                                 size_t *out_bytes) {
+  cl_command_type type = type_of(event);
+  bool kernel = type == CL_COMMAND_NDRANGE_KERNEL;
+  bool marker = type == CL_COMMAND_MARKER || type == CL_COMMAND_BARRIER;
+  bool queued = name == CL_PROFILING_COMMAND_QUEUED;
+  if (kernel && layer.kernel_stamps_unwritten) return CL_SUCCESS;
+  if (marker && layer.markers == MARKERS_EARLY) name = CL_PROFILING_COMMAND_QUEUED;
+  cl_int error = next.clGetEventProfilingInfo(event, name, bytes, value, out_bytes);
+  if (error != CL_SUCCESS || !value) return error;
+
+  cl_long *ticks = value;
+  *ticks += layer.clock_offset_ns;
+  if (kernel && !queued) *ticks += layer.kernel_offset_ns;
+  if (marker && layer.markers == MARKERS_STALE) *ticks -= SECOND_NS;
+  if ((marker && layer.markers == MARKERS_ZERO) || (queued && layer.no_queued_stamp)) *ticks = 0;
+  return CL_SUCCESS;
+}
+
+static cl_int get_timers(cl_device_id device, cl_ulong *out_device_ns, cl_ulong *out_host_ns) {
+  layer.timer_reads++;
+  if (layer.timer == TIMER_FAILS) return CL_INVALID_OPERATION;
+  if (layer.timer == TIMER_NATIVE) {
+    return next.clGetDeviceAndHostTimer(device, out_device_ns, out_host_ns);
+  }
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC_RAW, &now);
+  int64_t error_ns = layer.timer == TIMER_ANOTHER_CLOCK ? 60 * SECOND_NS : 0;
+  *out_device_ns =
+      (cl_ulong)(now.tv_sec * SECOND_NS + now.tv_nsec + layer.clock_offset_ns + error_ns);
+  *out_host_ns = *out_device_ns;
+  return CL_SUCCESS;
+}
+
+static cl_int get_event_info(cl_event event, cl_event_info name, size_t bytes, void *value,
+                             size_t *out_bytes) {
+  cl_int error = next.clGetEventInfo(event, name, bytes, value, out_bytes);
+  if (error == CL_SUCCESS && name == CL_EVENT_COMMAND_EXECUTION_STATUS && value &&
+      *(cl_int *)value == CL_COMPLETE && layer.kernels_end_abnormally &&
+      type_of(event) == CL_COMMAND_NDRANGE_KERNEL) {
+    *(cl_int *)value = CL_OUT_OF_RESOURCES;
+  }
+  return error;
+}
+
+// ---- Work that starts only when its queue is flushed ----
+
+// A queue's unflushed commands stand behind a barrier that waits for `gate`.
+typedef struct batch {
+  cl_command_queue queue;
+  cl_event gate;
+  struct batch *next;
+} batch_t;
+
+static pthread_mutex_t batches_lock = PTHREAD_MUTEX_INITIALIZER;
+static batch_t *batches;
+
+static batch_t **find_batch(cl_command_queue queue) {
+  batch_t **link = &batches;
+  while (*link && (*link)->queue != queue) link = &(*link)->next;
+  return link;
+}
+
+static void hold(cl_command_queue queue) {
+  if (!layer.starts_only_when_flushed) return;
+  pthread_mutex_lock(&batches_lock);
+  batch_t **link = find_batch(queue);
+  if (!*link) {
+    cl_context context = NULL;
+    next.clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof context, &context, NULL);
+    *link = malloc(sizeof **link);
+    if (!*link) abort();
+    **link = (batch_t){.queue = queue, .gate = next.clCreateUserEvent(context, NULL)};
+    next.clEnqueueBarrierWithWaitList(queue, 1, &(*link)->gate, NULL);
+  }
+  pthread_mutex_unlock(&batches_lock);
+}
+
+static cl_int flush(cl_command_queue queue) {
+  pthread_mutex_lock(&batches_lock);
+  batch_t **link = find_batch(queue);
+  batch_t *batch = *link;
+  if (batch) {
+    *link = batch->next;
+    next.clSetUserEventStatus(batch->gate, CL_COMPLETE);
+    next.clReleaseEvent(batch->gate);
+    free(batch);
+  }
+  pthread_mutex_unlock(&batches_lock);
+  return next.clFlush(queue);
+}
+
+static cl_int finish(cl_command_queue queue) {
+  flush(queue);
+  return next.clFinish(queue);
+}
+
+static cl_int release_queue(cl_command_queue queue) {
+  flush(queue);
+  return next.clReleaseCommandQueue(queue);
+}
+
+static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                     const size_t *offset, const size_t *global, const size_t *local,
+                     cl_uint wait_count, const cl_event *waits, cl_event *out_event) {
+  hold(queue);
+  return next.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, wait_count,
+                                     waits, out_event);
+}
+
+static cl_int fill(cl_command_queue queue, void *destination, const void *pattern,
+                   size_t pattern_bytes, size_t bytes, cl_uint wait_count, const cl_event *waits,
+                   cl_event *out_event) {
+  hold(queue);
+  return next.clEnqueueSVMMemFill(queue, destination, pattern, pattern_bytes, bytes, wait_count,
+                                  waits, out_event);
+}
+
+void layer_add_quirks(cl_icd_dispatch *table) {
+  next = *table;
+  table->clGetDeviceInfo = get_device_info;
+  table->clSetKernelExecInfo = set_kernel_exec_info;
+  table->clGetEventProfilingInfo = get_profiling_info;
+  table->clGetDeviceAndHostTimer = get_timers;
+  table->clGetEventInfo = get_event_info;
+  table->clFlush = flush;
+  table->clFinish = finish;
+  table->clReleaseCommandQueue = release_queue;
+  table->clEnqueueNDRangeKernel = launch;
+  table->clEnqueueSVMMemFill = fill;
+}

@@ -1,0 +1,58 @@
+# Tests of the UR plugins through a client in C.
+if(NOT TARGET tactus_ur)
+  return()
+endif()
+get_target_property(oneapi tactus_ur_headers ONEAPI_ROOT)
+set(cuda_plugin "UR_ADAPTERS_FORCE_LOAD=$<TARGET_FILE:ur_adapter_cuda>")
+
+add_test(NAME fatbinary_test COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/fatbinary_test.sh"
+  "${PROJECT_BINARY_DIR}/libexec/tactus/fatbinary")
+tactus_add_test(ur_tables_test SOURCES tables_test.c LIBRARIES tactus_ur_headers ${CMAKE_DL_LIBS}
+  ENVIRONMENT "${cuda_plugin}")
+add_dependencies(ur_tables_test tactus_ur)
+
+# The loader is linked through a folder of its own: oneAPI's would also bring its libstdc++ and its
+# sanitizer runtimes into the search path.
+set(ur_loader "${CMAKE_CURRENT_BINARY_DIR}/loader/libur_loader.so.0")
+file(MAKE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/loader")
+foreach(name libur_loader.so.0 libimf.so libsvml.so libirng.so libintlc.so.5)
+  file(CREATE_LINK "${oneapi}/lib/${name}" "${CMAKE_CURRENT_BINARY_DIR}/loader/${name}" SYMBOLIC)
+endforeach()
+add_library(ur_client OBJECT client.c)
+target_include_directories(ur_client PRIVATE "${PROJECT_SOURCE_DIR}")
+target_link_libraries(ur_client
+  PUBLIC tactus_ur_headers tactus_kernels tactus_test_harness "${ur_loader}")
+add_dependencies(ur_client tactus_ur)
+
+if(TARGET tactus_sim_cuda)
+  tactus_add_test(ur_client_test SOURCES command_buffer_test.c memory_test.c queue_test.c
+    LIBRARIES ur_client tactus_sim tactus_cuda_headers
+    ENVIRONMENT "${cuda_plugin}" "LD_LIBRARY_PATH=$<TARGET_FILE_DIR:tactus_sim_cuda>")
+  add_dependencies(ur_client_test tactus_adapter_cuda tactus_sim_cuda)
+  # Once more as beside other adapters, where the loader dispatches through each handle.
+  add_test(NAME ur_client_test_dispatched COMMAND ur_client_test)
+  get_test_property(ur_client_test ENVIRONMENT environment)
+  set_tests_properties(ur_client_test_dispatched PROPERTIES TIMEOUT 120 LABELS no-sanitizer
+    ENVIRONMENT "${environment};UR_ENABLE_LOADER_INTERCEPT=1")
+
+  set(allocations "${PROJECT_SOURCE_DIR}/tests/sim/allocations.c")
+  set_source_files_properties("${allocations}" PROPERTIES
+    COMPILE_OPTIONS "-fno-sanitize=all;-fno-builtin")
+  tactus_add_test(ur_faults_test SOURCES faults_test.c "${allocations}"
+    LIBRARIES ur_client tactus_sim ENVIRONMENT ${environment})
+  add_dependencies(ur_faults_test tactus_adapter_cuda tactus_sim_cuda)
+endif()
+
+if(TARGET tactus_sim_hip)
+  tactus_add_test(ur_binary_test SOURCES binary_test.c LIBRARIES ur_client
+    ENVIRONMENT "UR_ADAPTERS_FORCE_LOAD=$<TARGET_FILE:ur_adapter_hip>"
+      "LD_LIBRARY_PATH=$<TARGET_FILE_DIR:tactus_sim_cuda>:$<TARGET_FILE_DIR:tactus_sim_cuda>/hip7")
+  add_dependencies(ur_binary_test tactus_adapter_hip tactus_sim_hip tactus_sim_cuda)
+endif()
+
+if(TARGET tactus_adapter_opencl AND EXISTS "${oneapi}/etc/OpenCL/vendors")
+  tactus_add_test(ur_program_test SOURCES program_test.c LIBRARIES ur_client LABELS no-sanitizer
+    ENVIRONMENT "UR_ADAPTERS_FORCE_LOAD=$<TARGET_FILE:ur_adapter_opencl>"
+      "OCL_ICD_VENDORS=${oneapi}/etc/OpenCL/vendors" "LD_LIBRARY_PATH=${oneapi}/lib")
+  add_dependencies(ur_program_test tactus_adapter_opencl)
+endif()
