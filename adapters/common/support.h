@@ -16,4 +16,11 @@ const tac_adapter_t *adapter_accept(const tac_adapter_loader_t *loader, const ta
 #define ADAPTER_OUT_OF_MEMORY(what) \
   ADAPTER_FAIL(TAC_ERROR_OUT_OF_HOST_MEMORY, "out of host memory for %s", what)
 
+// Returns from a function that has nothing to clean up, unless `call` gives TAC_OK.
+#define TRY(call)                      \
+  do {                                 \
+    const tac_status_t tried = (call); \
+    if (tried != TAC_OK) return tried; \
+  } while (0)
+
 #endif  // TACTUS_ADAPTERS_COMMON_SUPPORT_H_

@@ -12,6 +12,7 @@
 #include <sys/mman.h>
 #include <sys/queue.h>
 
+#include "host_transfer.h"
 #include "task.h"
 
 // A lane's steps live in a ring of this size: some 5,000 launches. When it is full, submit waits.

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "host_transfer.h"
 #include "program.h"
 
 static size_t align_up(size_t value, size_t alignment) {
@@ -91,37 +92,8 @@ void host_task_init(host_task *task, const tac_adapter_command_t *command, void 
   }
 }
 
-static void copy_rows(const tac_adapter_copy_t *copy) {
-  for (size_t slice = 0; slice < copy->slices; slice++) {
-    char *to = (char *)copy->destination + slice * copy->destination_slice_pitch;
-    const char *from = (const char *)copy->source + slice * copy->source_slice_pitch;
-    for (size_t row = 0; row < copy->rows; row++) {
-      memcpy(to + row * copy->destination_row_pitch, from + row * copy->source_row_pitch,
-             copy->row_bytes);
-    }
-  }
-}
-
-// Copies the filled start of the row onwards, doubling it for as long as it fits a cache.
-static void fill_row(char *row, const tac_adapter_fill_t *fill) {
-  size_t block = fill->pattern_bytes;
-  memcpy(row, fill->pattern, block);
-  for (size_t done = block; done < fill->row_bytes;) {
-    size_t bytes = block < fill->row_bytes - done ? block : fill->row_bytes - done;
-    memcpy(row + done, row, bytes);
-    done += bytes;
-    if (done <= 16 * 1024) block = done;
-  }
-}
-
-void host_fill(const tac_adapter_fill_t *fill) {
-  for (size_t row = 0; row < fill->rows; row++) {
-    fill_row((char *)fill->destination + row * fill->row_pitch, fill);
-  }
-}
-
 void host_task_run(const host_task *task, tac_host_runner *runner, uint64_t first, uint64_t count) {
   if (task->kind == TAC_COMMAND_LAUNCH) tac_host_runner_run(runner, &task->as.launch, first, count);
-  if (task->kind == TAC_COMMAND_COPY) copy_rows(&task->as.copy);
+  if (task->kind == TAC_COMMAND_COPY) host_copy(&task->as.copy);
   if (task->kind == TAC_COMMAND_FILL) host_fill(&task->as.fill);
 }

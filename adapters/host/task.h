@@ -27,7 +27,4 @@ void host_task_init(host_task *task, const tac_adapter_command_t *command, void 
 // Runs `count` parts from `first` on. The runner has reserved room for any launch.
 void host_task_run(const host_task *task, tac_host_runner *runner, uint64_t first, uint64_t count);
 
-// Does a fill at once, on this thread.
-void host_fill(const tac_adapter_fill_t *fill);
-
 #endif  // TACTUS_HOST_TASK_H

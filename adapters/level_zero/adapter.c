@@ -41,7 +41,7 @@ static const tac_adapter_t table = {
     .graph_create = graph_create,
     .graph_add = graph_add,
     .graph_finalize = graph_finalize,
-    .graph_update = graph_update,
+    // No graph_update: a closed command list cannot be changed.
     .graph_destroy = graph_destroy,
 };
 

@@ -1,8 +1,8 @@
 #include "detour.h"
 
 #include <stdlib.h>
-#include <string.h>
 
+#include "host_transfer.h"
 #include "transfer.h"
 
 // Where memory is, as one device sees it.
@@ -74,21 +74,10 @@ static tac_status_t open_list(tac_adapter_device_t *device, list_t *out_list) {
       device, list_queue_desc(device->compute.ordinal, 0, TAC_PRIORITY_NORMAL), out_list);
 }
 
-static void copy_on_host(const tac_adapter_copy_t *copy) {
-  for (size_t slice = 0; slice < copy->slices; slice++) {
-    char *to = (char *)copy->destination + slice * copy->destination_slice_pitch;
-    const char *from = (const char *)copy->source + slice * copy->source_slice_pitch;
-    for (size_t row = 0; row < copy->rows; row++) {
-      memcpy(to + row * copy->destination_row_pitch, from + row * copy->source_row_pitch,
-             copy->row_bytes);
-    }
-  }
-}
-
 // For a copy between `place` and memory that is within the reach of whoever uses that.
 static tac_status_t copy_at(place_t place, const tac_adapter_copy_t *copy) {
   if (place.pageable) {
-    copy_on_host(copy);
+    host_copy(copy);
     return TAC_OK;
   }
   list_t list;
@@ -121,23 +110,11 @@ static tac_status_t run_copy(tac_adapter_device_t *device, const tac_adapter_cop
   return status;
 }
 
-static void fill_on_host(const tac_adapter_fill_t *fill) {
-  char *first = fill->destination;
-  memcpy(first, fill->pattern, fill->pattern_bytes);
-  for (size_t done = fill->pattern_bytes; done < fill->row_bytes; done *= 2) {
-    const size_t left = fill->row_bytes - done;
-    memcpy(first + done, first, left < done ? left : done);
-  }
-  for (size_t row = 1; row < fill->rows; row++) {
-    memcpy(first + row * fill->row_pitch, first, fill->row_bytes);
-  }
-}
-
 static tac_status_t run_fill(tac_adapter_device_t *device, const tac_adapter_fill_t *fill) {
   place_t to;
   TRY(locate(device, fill->destination, fill->destination_kind, &to));
   if (to.pageable) {
-    fill_on_host(fill);
+    host_fill(fill);
     return TAC_OK;
   }
   list_t list;

@@ -104,11 +104,4 @@ static inline bool driver_lacks(ze_result_t result) {
 // Calls the driver and yields a status, with the thread's error message set if it is a failure.
 #define CALL(function, ...) driver_check(#function, driver.function(__VA_ARGS__))
 
-// Returns from the function unless `status` is TAC_OK.
-#define TRY(status)                      \
-  do {                                   \
-    const tac_status_t tried = (status); \
-    if (tried != TAC_OK) return tried;   \
-  } while (0)
-
 #endif  // TACTUS_ADAPTERS_LEVEL_ZERO_DRIVER_H_

@@ -92,12 +92,6 @@ tac_status_t graph_finalize(tac_adapter_graph_t *graph) {
   return CALL(zeCommandListClose, graph->list.handle);
 }
 
-tac_status_t graph_update(tac_adapter_graph_t *graph, tac_adapter_node_t *node,
-                          const tac_adapter_command_t *command) {
-  (void)graph, (void)node, (void)command;
-  return ADAPTER_FAIL(TAC_ERROR_UNSUPPORTED, "a closed command list cannot be changed");
-}
-
 static tac_status_t check_wait(const char *function, ze_result_t result) {
   return result == ZE_RESULT_NOT_READY ? TAC_NOT_READY : driver_check(function, result);
 }

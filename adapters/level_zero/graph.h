@@ -10,8 +10,6 @@ tac_status_t graph_add(tac_adapter_graph_t *graph, const tac_adapter_command_t *
                        uint32_t dependency_count, tac_adapter_node_t *const *dependencies,
                        tac_adapter_node_t **out_node);
 tac_status_t graph_finalize(tac_adapter_graph_t *graph);
-tac_status_t graph_update(tac_adapter_graph_t *graph, tac_adapter_node_t *node,
-                          const tac_adapter_command_t *command);
 void graph_destroy(tac_adapter_graph_t *graph);
 
 // Readies the graph for a replay. A list cannot be executed while it runs: until the last replay

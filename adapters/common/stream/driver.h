@@ -65,13 +65,6 @@ __attribute__((noinline)) void driver_ignore(driver_result_t result, const void 
   driver_check_unless(harmless, driver.field(__VA_ARGS__), &driver.field)
 #define DRIVER_CLEAN_UP(field, ...) driver_ignore(driver.field(__VA_ARGS__), &driver.field)
 
-// Returns from a function that has nothing to clean up, unless `call` gives TAC_OK.
-#define TRY(call)                      \
-  do {                                 \
-    const tac_status_t tried = (call); \
-    if (tried != TAC_OK) return tried; \
-  } while (0)
-
 static inline driver_address_t driver_address(const void *pointer) {
   return (driver_address_t)(uintptr_t)pointer;
 }

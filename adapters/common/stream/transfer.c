@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "host_transfer.h"
+
 // A pattern is written as this many elements at most; a longer one is uploaded.
 enum { MAX_PATTERN_ELEMENTS = 32 };
 
@@ -195,23 +197,13 @@ static tac_status_t seed_by_upload(transfer_target_t *target, const tac_adapter_
   return DRIVER_CALL(stream_synchronize, target->stream);
 }
 
-static void fill_on_host(const tac_adapter_fill_t *fill) {
-  char *first = fill->destination;
-  memmove(first, fill->pattern, fill->pattern_bytes);
-  for (size_t done = fill->pattern_bytes; done < fill->row_bytes; done *= 2) {
-    memcpy(first + done, first, smaller(done, fill->row_bytes - done));
-  }
-  for (size_t y = 1; y < fill->rows; y++)
-    memcpy(first + y * fill->row_pitch, first, fill->row_bytes);
-}
-
 static tac_status_t run_fill(transfer_target_t *target, const transfer_t *transfer) {
   const tac_adapter_fill_t *fill = &transfer->fill;
   const tac_memory_kind_t kind = fill->destination_kind;
   if (transfer->manner == TRANSFER_BLOCKING &&
       (kind == TAC_MEMORY_HOST || kind == TAC_MEMORY_UNKNOWN)) {
     TRY(DRIVER_CALL(stream_synchronize, target->stream));  // for the stamp of its start
-    fill_on_host(fill);
+    host_fill(fill);
     return TAC_OK;
   }
 
