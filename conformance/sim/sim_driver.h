@@ -11,6 +11,8 @@
 
 // Zeroed memory, to be freed with free(). Never NULL.
 SIM_API void *sim_allocate(size_t size);
+// As realloc, and never NULL.
+SIM_API void *sim_reallocate(void *data, size_t size);
 // A copy of `size` bytes, to be freed with free(). Never NULL.
 SIM_API void *sim_duplicate(const void *data, size_t size);
 

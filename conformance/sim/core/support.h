@@ -6,9 +6,6 @@
 
 #define NS_PER_SECOND 1000000000
 
-// As realloc, and never NULL.
-void *sim_reallocate(void *data, size_t size);
-
 // Defined by an executable that links tactus_sim_clock, and null otherwise.
 SIM_API void sim_clock_skip(uint64_t duration_ns) __attribute__((weak));
 

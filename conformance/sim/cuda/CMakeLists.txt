@@ -4,7 +4,7 @@ if(NOT TARGET tactus_cuda_headers)
 endif()
 
 add_library(tactus_sim_cuda SHARED context.c device.c driver.c event.c function.c graph.c image.c
-  memory.c module.c stream.c transfer.c)
+  memory.c module.c stream.c transfer.c ../core/launch.c)
 target_link_libraries(tactus_sim_cuda
   PRIVATE tactus_sim tactus_host_module tactus_cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(tactus_sim_cuda PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic)

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/launch.h"
 #include "module.h"
 
 enum { MAX_PARAMETER_BYTES = 4096 };
@@ -109,58 +110,19 @@ typedef struct launch {
   work base;
   CUfunction function;
   sim_device *device;
+  bool cooperative;
   tac_host_launch range;
   void *arguments[];  // followed by the values that they point to
 } launch;
 
-static void run_blocks(const launch *self, uint64_t first, uint64_t count,
-                       tac_host_runner *runner) {
-  if (!tac_host_runner_run(runner, &self->range, first, count)) sim_device_lose(self->device);
-}
-
-// A graph can outlive the module of one of its kernels.
-static bool is_loaded(const launch *self) {
-  if (sim_handle_get(self->function, "function")) return true;
-  sim_device_lose(self->device);
-  return false;
-}
-
-static void run_in_turn(const work *base) {
-  static _Thread_local tac_host_runner runner;  // the executor's threads never end
+static void run_launch(const work *base) {
   const launch *self = (const launch *)base;
-  if (is_loaded(self)) run_blocks(self, 0, tac_host_launch_groups(&self->range), &runner);
-}
-
-typedef struct resident_block {
-  const launch *of;
-  uint64_t number;
-  tac_host_runner runner;
-  pthread_t thread;
-} resident_block;
-
-static void run_resident_block(void *payload) {
-  resident_block *block = payload;
-  run_blocks(block->of, block->number, 1, &block->runner);
-}
-
-static void *run_block_thread(void *payload) {
-  resident_block *block = payload;
-  sim_run_as_kernel(block->of->device, run_resident_block, block);
-  tac_host_runner_clear(&block->runner);
-  return NULL;
-}
-
-// The blocks of a cooperative launch may wait for each other, so each has a thread.
-static void run_together(const work *base) {
-  const launch *self = (const launch *)base;
-  if (!is_loaded(self)) return;
-  const uint64_t count = tac_host_launch_groups(&self->range);
-  resident_block blocks[MULTIPROCESSOR_COUNT * MULTIPROCESSOR_BLOCKS];
-  for (uint64_t i = 0; i < count; i++) {
-    blocks[i] = (resident_block){.of = self, .number = i};
-    if (pthread_create(&blocks[i].thread, NULL, run_block_thread, &blocks[i]) != 0) abort();
+  // A graph can outlive the module of one of its kernels.
+  if (sim_handle_get(self->function, "function")) {
+    sim_run_launch(self->device, &self->range, self->cooperative);
+  } else {
+    sim_device_lose(self->device);
   }
-  for (uint64_t i = 0; i < count; i++) pthread_join(blocks[i].thread, NULL);
 }
 
 static CUresult check_range(const function *launched, const tac_host_launch *range,
@@ -207,7 +169,8 @@ static launch *create_launch(const tac_host_launch *range, bool cooperative, voi
   const size_t count = kernel->parameter_count;
   const size_t size = sizeof(launch) + count * sizeof(void *) + TAC_HOST_MAX_ALIGNMENT +
                       parameter_offset(kernel, count);
-  launch *created = work_create(size, SIM_COMMAND_KERNEL, cooperative ? run_together : run_in_turn);
+  launch *created = work_create(size, SIM_COMMAND_KERNEL, run_launch);
+  created->cooperative = cooperative;
   char *values =
       as_pointer(round_up((uintptr_t)&created->arguments[count], TAC_HOST_MAX_ALIGNMENT));
   for (size_t i = 0; i < count; i++) {

@@ -90,10 +90,7 @@ static CUresult read_dependencies(node *added, const CUgraphNode *handles) {
 static void append(graph *home, node *added) {
   if (home->count == home->capacity) {
     home->capacity = home->capacity * 2 + 16;
-    node **grown = sim_allocate(home->capacity * sizeof(node *));
-    if (home->nodes) memcpy(grown, home->nodes, home->count * sizeof(node *));
-    free(home->nodes);
-    home->nodes = grown;
+    home->nodes = sim_reallocate(home->nodes, home->capacity * sizeof(node *));
   }
   added->index = home->count;
   added->handle = sim_handle_create(SIM_OBJECT_ANY, "graph node", added);

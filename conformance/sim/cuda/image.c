@@ -108,14 +108,9 @@ CUresult cuLinkCreate_v2(unsigned numOptions, CUjit_option *options, void **opti
 }
 
 static void append(linker *self, const char *input, size_t size) {
-  char *output = sim_allocate(self->size + size);
-  if (self->output) {
-    memcpy(output, self->output, self->size);
-    output[self->last_part + CONTINUES] = 1;
-  }
-  memcpy(output + self->size, input, size);
-  free(self->output);
-  self->output = output;
+  if (self->output) self->output[self->last_part + CONTINUES] = 1;
+  self->output = sim_reallocate(self->output, self->size + size);
+  memcpy(self->output + self->size, input, size);
   self->last_part = self->size;
   self->size += size;
 }

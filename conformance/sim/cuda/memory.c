@@ -117,7 +117,7 @@ static CUresult describe(const sim_allocation *found, void *pointer, CUpointer_a
   return CUDA_SUCCESS;
 }
 
-// Unlike the call above, this succeeds for any pointer.
+// Succeeds for any pointer.
 // NOLINTNEXTLINE(readability-non-const-parameter): as cuda.h declares it.
 CUresult cuPointerGetAttributes(unsigned numAttributes, CUpointer_attribute *attributes,
                                 void **data, CUdeviceptr ptr) {

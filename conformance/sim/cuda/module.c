@@ -83,7 +83,6 @@ static CUresult load(const void *image, const error_log *log, CUmodule *out_hand
       sim_handle_create(SIM_OBJECT_MODULE, "module", sim_duplicate(&wanted, sizeof wanted));
   for (unsigned i = 0; i < wanted.function_count; i++) {
     function *each = &wanted.functions[i];
-    each->module = *out_handle;
     each->owner = wanted.owner;
     each->kernel = kernel_at(&wanted.image, i);
     each->max_shared_bytes = SHARED_BYTES;

@@ -4,7 +4,7 @@ if(NOT TARGET tactus_level_zero_headers)
 endif()
 
 add_library(tactus_sim_level_zero MODULE device.c driver.c engine.c event.c kernel.c list.c memory.c
-  module.c tables.c transfer.c)
+  module.c tables.c transfer.c ../core/launch.c)
 target_link_libraries(tactus_sim_level_zero
   PRIVATE tactus_sim tactus_host_module tactus_level_zero_headers Threads::Threads)
 # Its functions have the names of the loader's, and must not be mistaken for them.

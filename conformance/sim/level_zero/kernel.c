@@ -1,6 +1,5 @@
 // Kernels, which hold their arguments and sizes, and launches, which take a copy of them.
-#include <pthread.h>
-
+#include "core/launch.h"
 #include "module.h"
 
 typedef struct argument {
@@ -173,29 +172,6 @@ typedef struct launch {
   void *values[];  // followed by the uses, and by what the values point to
 } launch;
 
-// Some of a launch's groups, on one thread.
-typedef struct share {
-  const launch *of;
-  uint64_t first, count;
-  tac_host_runner *runner;
-} share;
-
-static void run_share(void *payload) {
-  const share *self = payload;
-  if (!tac_host_runner_run(self->runner, &self->of->range, self->first, self->count)) {
-    sim_device_lose(self->of->hardware);
-  }
-}
-
-static void *run_share_on_thread(void *payload) {
-  tac_host_runner runner = {0};
-  share self = *(share *)payload;
-  self.runner = &runner;
-  sim_run_as_kernel(self.of->hardware, run_share, &self);
-  tac_host_runner_clear(&runner);
-  return NULL;
-}
-
 static bool has_what_it_uses(const launch *self) {
   bool live = sim_device_is_lost(self->hardware) || sim_handle_get(self->of, "kernel");
   for (uint32_t i = 0; i < self->argument_count && live; i++) live = memory_is_live(&self->uses[i]);
@@ -203,21 +179,9 @@ static bool has_what_it_uses(const launch *self) {
 }
 
 static void run_launch(const command *base) {
-  static _Thread_local tac_host_runner runner;  // the executor's threads never end
   const launch *self = (const launch *)base;
-  const uint64_t count = tac_host_launch_groups(&self->range);
   if (!has_what_it_uses(self)) return;
-  if (self->cooperative) {
-    share shares[SUBSLICE_COUNT * SUBSLICE_GROUPS];
-    pthread_t threads[SUBSLICE_COUNT * SUBSLICE_GROUPS];
-    for (uint64_t i = 0; i < count; i++) {
-      shares[i] = (share){.of = self, .first = i, .count = 1};
-      if (pthread_create(&threads[i], NULL, run_share_on_thread, &shares[i]) != 0) abort();
-    }
-    for (uint64_t i = 0; i < count; i++) pthread_join(threads[i], NULL);
-  } else {
-    run_share(&(share){.of = self, .count = count, .runner = &runner});
-  }
+  sim_run_launch(self->hardware, &self->range, self->cooperative);
   if (!sim_device_is_lost(self->hardware)) has_what_it_uses(self);
 }
 

@@ -115,8 +115,7 @@ static ze_result_t add(command_list *list, command *added) {
   DEMAND(!list->closed, INVALID_ARGUMENT, "the command list is closed");
   if (list->count == list->capacity) {
     list->capacity = 2 * list->capacity + 8;
-    list->commands = reallocarray(list->commands, list->capacity, sizeof *list->commands);
-    if (!list->commands) abort();
+    list->commands = sim_reallocate(list->commands, list->capacity * sizeof *list->commands);
   }
   added->references++;
   list->commands[list->count++] = added;
@@ -150,12 +149,6 @@ ze_result_t zeCommandListAppendBarrier(ze_command_list_handle_t hCommandList,
                                        ze_event_handle_t *phWaitEvents) {
   BEGIN();
   return append_marker(hCommandList, numWaitEvents == 0, hSignalEvent, numWaitEvents, phWaitEvents);
-}
-
-ze_result_t zeCommandListAppendSignalEvent(ze_command_list_handle_t hCommandList,
-                                           ze_event_handle_t hEvent) {
-  BEGIN();
-  return append_marker(hCommandList, false, hEvent, 0, NULL);
 }
 
 ze_result_t zeCommandListAppendWaitOnEvents(ze_command_list_handle_t hCommandList,

@@ -64,7 +64,6 @@ ze_result_t zeGetCommandListProcAddrTable(ze_api_version_t version,
   pDdiTable->pfnReset = zeCommandListReset;
   pDdiTable->pfnClose = zeCommandListClose;
   pDdiTable->pfnAppendBarrier = zeCommandListAppendBarrier;
-  pDdiTable->pfnAppendSignalEvent = zeCommandListAppendSignalEvent;
   pDdiTable->pfnAppendWaitOnEvents = zeCommandListAppendWaitOnEvents;
   pDdiTable->pfnAppendMemoryCopy = zeCommandListAppendMemoryCopy;
   pDdiTable->pfnAppendMemoryCopyRegion = zeCommandListAppendMemoryCopyRegion;
