@@ -93,7 +93,7 @@ function(tactus_add_kernels target name)
   set(stem "${TACTUS_KERNEL_DIR}/${name}")
 
   add_library(${target}_host MODULE "${source}")
-  target_include_directories(${target}_host PRIVATE "${PROJECT_SOURCE_DIR}/include")
+  target_link_libraries(${target}_host PRIVATE Tactus::headers)
   target_compile_definitions(${target}_host PRIVATE ${arg_DEFINITIONS})
   # Tests make a kernel fault by giving it a null pointer.
   target_compile_options(${target}_host PRIVATE -fno-sanitize=null)

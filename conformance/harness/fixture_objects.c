@@ -70,16 +70,16 @@ static void trim_device(void *device) {
   if (status != TAC_ERROR_DEVICE_LOST) CHECK_OK(status);
 }
 
-static void trim_after_run(tac_device_t *device) {
+static void add_chore_once(stage_t stage, void (*run)(void *object), tac_device_t *device) {
   pthread_mutex_lock(&lock);
-  const chore_t *chore = chores[STAGE_TRIM];
+  const chore_t *chore = chores[stage];
   while (chore && chore->object != device) chore = chore->next;
   pthread_mutex_unlock(&lock);
-  if (!chore) add_chore(STAGE_TRIM, trim_device, device);
+  if (!chore) add_chore(stage, run, device);
 }
 
 void release_after_run(tac_device_t *device, void (*release)(void *object), void *object) {
-  trim_after_run(device);
+  add_chore_once(STAGE_TRIM, trim_device, device);
   add_chore(STAGE_SHARED, release, object);
 }
 
@@ -125,8 +125,9 @@ static void free_memory(void *pointer) {
 }
 
 tac_queue_t *keep_queue(tac_queue_t *queue) {
-  trim_after_run(queue_device(queue));
-  add_chore(STAGE_DRAIN, drain_device, queue_device(queue));
+  tac_device_t *device = queue_device(queue);
+  add_chore_once(STAGE_TRIM, trim_device, device);
+  add_chore_once(STAGE_DRAIN, drain_device, device);
   return add_chore(STAGE_RELEASE, release_queue, queue);
 }
 

@@ -4,11 +4,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "expect.h"
 #include "ur/metadata.h"
-
-static void expect(bool condition) {
-  if (!condition) abort();
-}
 
 // Gives the bytes that the entry took. Name and value get blocks of their own, for ASan's sake.
 static size_t add_entry(metadata_t *metadata, const uint8_t *data, size_t size) {

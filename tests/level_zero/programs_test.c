@@ -48,13 +48,7 @@ static uint32_t run(tac_program_t *program, const char *name, const uint32_t *bo
   REQUIRE_OK(tac_kernel_create(program, name, &kernel));
   uint32_t *out = make_words(device, 1);
   const tac_arg_t args[] = {{TAC_ARG_POINTER, 0, out}, {TAC_ARG_VALUE, sizeof boxed, &boxed}};
-  const tac_launch_t launch = {.struct_size = sizeof launch,
-                               .kernel = keep_kernel(kernel),
-                               .args = args,
-                               .arg_count = boxed ? 2 : 1,
-                               .arg_stride = sizeof *args,
-                               .dimensions = 1,
-                               .global_size = {1}};
+  const tac_launch_t launch = tac_kernels_launch(keep_kernel(kernel), 1, args, boxed ? 2 : 1);
   tac_queue_t *queue = make_queue(device, 0);
   REQUIRE_OK(tac_queue_launch(queue, &launch, NO_WAITS, NULL));
   REQUIRE_OK(tac_queue_finish(queue));
