@@ -28,7 +28,8 @@ function(tactus_add_cts_run name)
   # PoCL 3.1 can fail a link while another process writes to its cache.
   add_test(NAME cts_${name} COMMAND env "POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl/${name}"
     "TACTUS_DEVICE_SELECTOR=${selector}" ${arg_ENVIRONMENT} ${command})
-  set_tests_properties(cts_${name} PROPERTIES TIMEOUT 600 LABELS "cts;${arg_LABELS}")
+  set_tests_properties(cts_${name} PROPERTIES TIMEOUT 600 LABELS "cts;${arg_LABELS}"
+    FAIL_REGULAR_EXPRESSION "sim: misuse")
 endfunction()
 
 tactus_add_cts_run(host SELECTOR host:*)

@@ -223,17 +223,21 @@ DEVICE_CASE(devices, calibrate_their_clock, 0) {
 }
 
 GATED_CASE(devices, a_marker_waits_for_every_queue, 0) {
-  uint32_t *words = make_words(device, 2);
-  gate_t *gate = make_gate(device, gate_kind);
-  tac_queue_t *second = make_queue(device, TAC_QUEUE_OUT_OF_ORDER);
-  launch_gated_store(make_queue(device, 0), gate, words, 42, NULL);
-  REQUIRE_OK(launch_update(second, words + 1, 5, NO_WAITS, NULL));
-  tac_event_t *marker = NULL;
-  REQUIRE_OK(tac_device_marker(device, &marker));
-  CHECK_PENDING(keep_event(marker));
-  gate_open(gate);
-  REQUIRE_OK(wait_for(marker));
-  CHECK_BYTES(device, words, ((uint32_t[]){42, 5}), 8);
+  for (int held = 0; held < 2; held++) {
+    uint32_t *words = make_words(device, 2);
+    gate_t *gate = make_gate(device, gate_kind);
+    tac_queue_t *queues[2];
+    queues[0] = make_queue(device, TAC_QUEUE_OUT_OF_ORDER);
+    queues[1] = make_queue(device, 0);
+    launch_gated_store(queues[held], gate, words, 42, NULL);
+    REQUIRE_OK(launch_update(queues[1 - held], words + 1, 5, NO_WAITS, NULL));
+    tac_event_t *marker = NULL;
+    REQUIRE_OK(tac_device_marker(device, &marker));
+    CHECK_PENDING(keep_event(marker));
+    gate_open(gate);
+    REQUIRE_OK(wait_for(marker));
+    CHECK_BYTES(device, words, ((uint32_t[]){42, 5}), 8);
+  }
 }
 
 DEVICE_CASE(devices, trimming_waits_and_leaves_all_usable, 0) {

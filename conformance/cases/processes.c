@@ -80,12 +80,13 @@ static struct {
 
 // Runs after the driver's own handlers, which were registered later.
 static void release_leftovers(void) {
-  tac_event_release(leftovers.event);
-  tac_graph_release(leftovers.graph);
-  tac_queue_release(leftovers.queue);
-  tac_kernel_release(leftovers.kernel);
-  tac_program_release(leftovers.program);
-  tac_memory_free(leftovers.memory);
+  const bool released = tac_event_release(leftovers.event) == TAC_OK &&
+                        tac_graph_release(leftovers.graph) == TAC_OK &&
+                        tac_queue_release(leftovers.queue) == TAC_OK &&
+                        tac_kernel_release(leftovers.kernel) == TAC_OK &&
+                        tac_program_release(leftovers.program) == TAC_OK;
+  tac_memory_free(leftovers.memory);  // may say that the driver is gone
+  if (!released) _exit(1);
 }
 
 CHILD_CASE(release_at_exit) {

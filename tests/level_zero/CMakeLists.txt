@@ -41,8 +41,6 @@ tactus_add_cts_run(level_zero_0 SIMULATED SELECTOR level_zero:0)
 tactus_add_cts_run(level_zero_1 SIMULATED SELECTOR level_zero:1)
 tactus_add_cts_run(level_zero_sub_devices SIMULATED SELECTOR level_zero:0.*
   FILTER "devices.*:memory.*:launches.*:pairs.*")
-set_tests_properties(cts_level_zero_0 cts_level_zero_1 cts_level_zero_sub_devices
-  PROPERTIES FAIL_REGULAR_EXPRESSION "sim: misuse")
 
 # Intel's driver has a mode in which it needs no GPU, and writes its commands to a file.
 set(TACTUS_INTEL_DRIVER_DIR "" CACHE PATH

@@ -31,3 +31,12 @@ SIM_CASE_ON("cuda", devices, a_program_that_cannot_run_says_why_and_spoils_no_ot
   OK(tac_queue_finish(on->queue));
   CHECK_EQ(sim_device_kernel_count(on->sim), 1);
 }
+
+SIM_CASE(devices, each_clock_query_calibrates) {
+  const rig *on = rig_open(0);
+  tac_clock_info_t first = {.struct_size = sizeof first};
+  tac_clock_info_t second = first;
+  OK(tac_device_get_clock(on->device, &first));
+  OK(tac_device_get_clock(on->device, &second));
+  CHECK_LT(first.calibration_count, second.calibration_count);
+}

@@ -21,6 +21,7 @@ typedef struct clean_run {
   } functions[MAX_FUNCTIONS];
   uint64_t allocation_count;
   uint64_t objects_left;  // what the adapter keeps for the life of the process
+  uint64_t noticed;       // the later trials in which a step failed
 } clean_run;
 
 typedef struct trial {
@@ -103,7 +104,7 @@ static void run_trial(void *context) {
     CHECK(rig_unavailable_reason() != NULL);
     return;
   }
-  run_workload();
+  self->clean->noticed += run_workload() > 0;
   check_objects_fall_to(self->clean->objects_left + objects_kept_by_failing(self->function));
 }
 
@@ -133,6 +134,7 @@ TEST_CASE(faults, each_driver_call_fails_in_turn) {
     }
   }
   CHECK_LT(50, trials);
+  CHECK_LT(0, clean->noticed);
   CHECK_EQ(passed, trials);
 }
 
@@ -143,5 +145,6 @@ TEST_CASE(faults, each_allocation_fails_in_turn) {
     passed += try_fault(clean, NULL, turn);
   }
   CHECK_LT(20, clean->allocation_count);
+  CHECK_LT(0, clean->noticed);
   CHECK_EQ(passed, clean->allocation_count);
 }

@@ -124,4 +124,6 @@ TEST_CASE(sim, misuse_of_cuda_is_logged) {
   cuEventDestroy(event);
   check_misuse(cuEventQuery(event), "was destroyed");
   CHECK_EQ(sim_object_live_count(SIM_OBJECT_EVENT), 0);
+  sim_capture_begin();
+  check_misuse(cuStreamQuery(stream), "spoils");
 }

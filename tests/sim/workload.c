@@ -21,9 +21,10 @@ enum {
   REGION_COUNT
 };
 static const uint32_t expected[REGION_COUNT] = {
-    [FILLED] = 0x101,         [PATTERNED] = 2,    [STRIDED_FILL] = 3, [UPLOADED] = 4,
-    [COPIED] = 0x101,         [STRIDED_COPY] = 2, [STORED] = 5,       [UNORDERED] = 6,
-    [FROM_HOST_FUNCTION] = 7, [GRAPH_STORED] = 8, [GRAPH_COPIED] = 8, [GRAPH_FILLED] = 9};
+    [FILLED] = 0x101,   [STRIDED_FILL] = 3, [UPLOADED] = 4,           [COPIED] = 0x101,
+    [STORED] = 5,       [UNORDERED] = 6,    [FROM_HOST_FUNCTION] = 7, [GRAPH_STORED] = 8,
+    [GRAPH_COPIED] = 8, [GRAPH_FILLED] = 9};
+static const uint32_t long_pattern[] = {2, 0, 1};  // of PATTERNED, and so of STRIDED_COPY
 
 enum { IN_ORDER, OUT_OF_ORDER, OTHER_DEVICE, QUEUE_COUNT };
 enum {
@@ -150,7 +151,7 @@ static tac_status_t get_times(size_t event) {
   DO(create_out_of_order, create_queue(OUT_OF_ORDER, devices[0], TAC_QUEUE_OUT_OF_ORDER))          \
   DO(create_on_other_device, create_queue(OTHER_DEVICE, devices[1], 0))                            \
   DO(fill, fill(FILLED, &expected[FILLED], 4))                                                     \
-  DO(fill_pattern, fill(PATTERNED, (uint32_t[]){expected[PATTERNED], 0, 1}, 12))                   \
+  DO(fill_pattern, fill(PATTERNED, long_pattern, sizeof long_pattern))                             \
   DO(fill_strided, fill_strided())                                                                 \
   DO(upload, copy(UPLOADED, pageable))                                                             \
   DO(copy, copy(COPIED, region(FILLED)))                                                           \
@@ -226,9 +227,13 @@ bool workload_begin(void) {
 
 void workload_check_results(void) {
   for (size_t i = 0; i < REGION_COUNT; i++) {
-    if (results[i][0] == expected[i] && results[i][ROW_WORDS] == expected[i]) continue;
-    FAIL_CHECK("Region %zu has %#x and %#x, not %#x", i, results[i][0], results[i][ROW_WORDS],
-               expected[i]);
+    const bool strided = i == STRIDED_FILL || i == STRIDED_COPY;
+    const bool patterned = i == PATTERNED || i == STRIDED_COPY;
+    for (size_t word = 0; word < REGION_WORDS; word++) {
+      const uint32_t wanted = patterned ? long_pattern[word % 3] : expected[i];
+      if (results[i][word] == wanted || (strided && word % ROW_WORDS >= 2)) continue;
+      FAIL_CHECK("Word %zu of region %zu is %#x, not %#x", word, i, results[i][word], wanted);
+    }
   }
 }
 

@@ -16,7 +16,7 @@ function(tactus_add_stream_test name backend)
     "TACTUS_TEST_ADAPTER=$<TARGET_FILE:tactus_adapter_${backend}>"
     "TACTUS_TEST_IMAGE=$<TARGET_FILE:tactus_suite_kernels_host>"
     "${PROJECT_SOURCE_DIR}/scripts/with-sim" $<TARGET_FILE:stream_test>)
-  set_tests_properties(stream_${name} PROPERTIES TIMEOUT 120)
+  set_tests_properties(stream_${name} PROPERTIES TIMEOUT 120 FAIL_REGULAR_EXPRESSION "sim: misuse")
 endfunction()
 
 tactus_add_stream_test(cuda cuda)

@@ -51,9 +51,13 @@ int main(int argc, char **argv) {
       }
       const char *where = in_order ? "in-order" : "out-of-order";
       for (auto *r : {&nonzero, &started, &ended, &chained}) broken += r->print(where);
-      // These two only show how well the host and device clocks agree; they do not fail the test.
-      for (auto *r : {&rising, &causal})
-        r->print(in_order ? "in-order (info)" : "out-of-order (info)");
+      // Only Tactus promises these two. Elsewhere they show how well host and device clocks agree.
+      for (auto *r : {&rising, &causal}) {
+        if (check::is_on_tactus(dev))
+          broken += r->print(where);
+        else
+          r->print(in_order ? "in-order (info)" : "out-of-order (info)");
+      }
       sycl::free(a, q);
       sycl::free(b, q);
     }

@@ -195,6 +195,11 @@ TEST_CASE(queue, out_of_order_work_stays_behind_barriers_and_tags) {
   client_close(&client);
 }
 
+static size_t heap_bytes(void) {
+  const struct mallinfo2 heap = mallinfo2();
+  return heap.uordblks + heap.hblkhd;
+}
+
 // The waits keep the queue short, so that 16 bytes kept for each command would pass the bound.
 TEST_CASE(queue, launches_and_barriers_without_a_finish_take_flat_memory) {
   client_t client = client_open(1);
@@ -203,13 +208,13 @@ TEST_CASE(queue, launches_and_barriers_without_a_finish_take_flat_memory) {
   size_t before = 0;
   for (int i = 0; i < 40000; i++) {
     ur_event_handle_t events[2];
-    if (i == 4000) before = mallinfo2().uordblks;
+    if (i == 4000) before = heap_bytes();
     client_launch(queue, empty, 1, &events[0]);
     OK(urEnqueueEventsWaitWithBarrier(queue, 0, NULL, &events[1]));
     if (i % 100 == 0) OK(urEventWait(1, &events[1]));
     for (int j = 0; j < 2; j++) OK(urEventRelease(events[j]));
   }
-  CHECK_LE(mallinfo2().uordblks, before + (1 << 20));
+  CHECK_LE(heap_bytes(), before + (1 << 20));
   OK(urQueueRelease(queue));
   client_close(&client);
 }
