@@ -54,6 +54,12 @@ class BenchTest(CommandTest):
         self.assert_refused("no 'lunch'; it takes all, launch,", "bench", "--rows", "tag,lunch")
         self.assert_refused("names nothing", "bench", "--rows", " ,")
 
+    def test_an_exported_trace_file_is_left_alone(self):
+        trace = self.folder / "earlier.json"
+        trace.write_text("[]")
+        self.result("bench", "--quick", "--rows", "launch", TACTUS_TRACE=trace)
+        self.assertEqual(trace.read_text(), "[]")
+
     def test_the_loader_alone(self):
         output = self.tactus("bench", "--only-loader", "--rows", "now", "--milliseconds", "1")[0]
         self.assertRegex(output, r"\nnow +[\d.]+ .s +[\d.]+ .s +\d+\.\d{3} ")

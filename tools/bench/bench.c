@@ -1,6 +1,7 @@
 // `tactus bench`: runs the chosen rows on each device, and on the loader alone.
 #include "bench.h"
 
+#include "../../loader/settings.h"
 #include "commands.h"
 #include "devices.h"
 #include "output.h"
@@ -86,16 +87,15 @@ static json_t *run_device(const settings_t *settings, tac_device_t *device, uint
 // The loader reads TACTUS_ADAPTER_PATH at its first use, which this must be. Child processes get
 // the user's own value.
 static tac_device_t *find_loader_device(void) {
-  const char *variable = "TACTUS_ADAPTER_PATH";
-  const char *inherited = getenv(variable);
+  const char *inherited = getenv(SETTING_ADAPTER_PATH);
   char *saved = allocated(strdup(inherited ? inherited : ""));
   char *folder = process_library_path("tactus/bench");
-  process_prepend_variable(variable, folder, ':');
+  process_prepend_variable(SETTING_ADAPTER_PATH, folder, ':');
   tac_device_t *device = NULL;
   if (tac_device_get_best("null:*", &device) != TAC_OK) {
     die(EXIT_FAILED, "cannot load the do-nothing adapter from %s: %s", folder, tac_error_message());
   }
-  setenv(variable, saved, 1);
+  setenv(SETTING_ADAPTER_PATH, saved, 1);
   free(saved);
   free(folder);
   return device;
@@ -126,6 +126,8 @@ static int bench_main(int argc, char **argv) {
       rows_for(&settings, ON_DEVICES | (settings.rows ? ON_DEVICES_IF_ASKED : 0));
   uint64_t loader_rows = rows_for(&settings, ON_LOADER);
   if (settings.only_loader && !loader_rows) die(EXIT_USAGE, "those rows need a device");
+  // A trace would slow every row, and take gigabytes. The row `traced` has a writer of its own.
+  unsetenv(SETTING_TRACE);
   tac_device_t *loader = find_loader_device();
 
   bool ok = true;
