@@ -50,8 +50,9 @@ typedef struct device_bins_t {
 struct pool_t {
   ur_platform_handle_t platform;
   pthread_mutex_t surplus_lock;  // held while slabs go back to Tactus; taken before `lock`
-  pthread_mutex_t lock;          // guards the rest, and the slabs; never held across a wait
-  void *slabs;                   // a search tree by address
+  // Guards the rest, and the slabs. Under it only fence() can wait: for an enqueue on a full queue.
+  pthread_mutex_t lock;
+  void *slabs;  // a search tree by address
   block_t *retired, *fenced;
   size_t retired_bytes, idle_bytes;
   slab_list_t surplus;  // out of the tree, and yet to be freed
