@@ -11,9 +11,8 @@
 
 static const char *open_module(const void *image, size_t bytes, driver_module_t *module) {
   if (module->file < 0 || write(module->file, image, bytes) < 0) return strerror(errno);
-  char path[32];
-  snprintf(path, sizeof path, "/proc/self/fd/%d", module->file);
-  module->library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+  snprintf(module->path, sizeof module->path, "/proc/self/fd/%d", module->file);
+  module->library = dlopen(module->path, RTLD_NOW | RTLD_LOCAL);
   if (module->library) module->program = dlsym(module->library, TAC_HOST_PROGRAM_SYMBOL);
   return module->program ? NULL : dlerror();
 }
@@ -25,7 +24,10 @@ const char *driver_load(const void *image, size_t bytes, driver_module_t *out_mo
 
 void driver_unload(const driver_module_t *module) {
   if (module->library) dlclose(module->library);
-  if (module->file >= 0) close(module->file);
+  // One with C++ unique symbols stays loaded.
+  void *resident = module->library ? dlopen(module->path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+  if (resident) dlclose(resident);
+  if (!resident && module->file >= 0) close(module->file);
 }
 
 // Each work-item is a coroutine, which yields at a barrier.

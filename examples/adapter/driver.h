@@ -10,6 +10,7 @@ enum { DRIVER_MAX_GROUP_SIZE = 256, DRIVER_LOCAL_BYTES = 64 * 1024, DRIVER_ALIGN
 
 typedef struct driver_module {
   int file;  // Open while loaded: dlopen would take another image of the same path for this one.
+  char path[32];
   void *library;
   const tac_host_program_t *program;
 } driver_module_t;

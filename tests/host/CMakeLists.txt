@@ -1,7 +1,9 @@
 # One program, built as strict C99 and as strict C++17.
 add_library(host_sample_c MODULE sample.c)
 add_library(host_sample_cpp MODULE sample.cpp)
-set_target_properties(host_sample_c host_sample_cpp PROPERTIES
+add_library(host_sample_resident MODULE sample.c)
+target_link_options(host_sample_resident PRIVATE LINKER:-z,nodelete)
+set_target_properties(host_sample_c host_sample_cpp host_sample_resident PROPERTIES
   C_STANDARD 99 C_EXTENSIONS OFF CXX_EXTENSIONS OFF COMPILE_OPTIONS -pedantic-errors PREFIX ""
   INCLUDE_DIRECTORIES "${PROJECT_SOURCE_DIR}/include"
   LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
@@ -10,10 +12,13 @@ set_target_properties(host_sample_c host_sample_cpp PROPERTIES
 # allocations and threads.
 get_target_property(adapter tactus_adapter_host SOURCES)
 list(TRANSFORM adapter PREPEND "${PROJECT_SOURCE_DIR}/adapters/host/")
-tactus_add_test(host_test SOURCES images.c lane_test.c module_test.c ${adapter}
+tactus_add_test(host_test
+  SOURCES images.c lane_test.c module_test.c resident_test.c ${adapter}
+    ../../examples/adapter/driver.c
   LIBRARIES tactus_adapter_common tactus_host_module)
 target_compile_definitions(host_test PRIVATE SAMPLE_C="$<TARGET_FILE:host_sample_c>"
   SAMPLE_CPP="$<TARGET_FILE:host_sample_cpp>" SUITE="$<TARGET_FILE:tactus_suite_kernels_host>"
+  SAMPLE_RESIDENT="$<TARGET_FILE:host_sample_resident>"
   NOT_A_PROGRAM="$<TARGET_FILE:host_sample_plain>")
 target_link_options(host_test PRIVATE
   LINKER:--wrap=malloc,--wrap=calloc,--wrap=posix_memalign,--wrap=mmap,--wrap=pthread_create)
@@ -21,7 +26,8 @@ target_link_options(host_test PRIVATE
 add_library(host_sample_plain MODULE plain.c)
 set_target_properties(host_sample_plain PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
-add_dependencies(host_test host_sample_c host_sample_cpp host_sample_plain tactus_suite_kernels_host)
+add_dependencies(host_test host_sample_c host_sample_cpp host_sample_plain host_sample_resident
+  tactus_suite_kernels_host)
 
 find_program(TACTUS_SPIRV_VAL spirv-val)
 if(TACTUS_SPIRV_VAL AND spv IN_LIST TACTUS_KERNEL_FORMATS)
