@@ -7,11 +7,12 @@
 #include "pool.h"
 #include "report.h"
 
-// Host and shared memory may be larger than the device's, as far as the host can back them.
+// Tactus calls such a size out of memory, and the pool would wait in vain to make room for it. Only
+// host memory may be larger than the device's largest allocation.
 static bool exceeds_memory(ur_device_handle_t device, tac_memory_kind_t kind, size_t bytes) {
   if (bytes <= device->info.max_allocation_bytes) return false;
   uint64_t host_bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
-  return kind == TAC_MEMORY_DEVICE || bytes - device->info.max_allocation_bytes > host_bytes;
+  return kind != TAC_MEMORY_HOST || bytes > host_bytes;
 }
 
 static ur_result_t allocate(ur_context_handle_t context, ur_device_handle_t device,

@@ -1,6 +1,8 @@
 // USM, its pool, and buffers, over the CUDA plugin on the simulated driver.
 #include <cuda.h>
 #include <sched.h>
+#include <sys/param.h>
+#include <unistd.h>
 
 #include "client.h"
 #include "conformance/sim/sim.h"
@@ -105,6 +107,21 @@ TEST_CASE(usm, an_allocation_has_its_own_bounds) {
         INVALID_USM_SIZE);
   FAILS(urUSMHostAlloc(context, &(ur_usm_desc_t){.align = 24}, NULL, 8, (void **)&pointer),
         INVALID_VALUE);
+  client_close(&client);
+}
+
+TEST_CASE(usm, refuses_sizes_just_past_the_limits) {
+  client_t client = client_open(1);
+  ur_device_handle_t device = client.devices[0];
+  size_t on_device = QUERY(uint64_t, urDeviceGetInfo, device, UR_DEVICE_INFO_MAX_MEM_ALLOC_SIZE);
+  size_t on_host = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+  void *pointer;
+  FAILS(urUSMDeviceAlloc(client.context, device, NULL, NULL, on_device + 1, &pointer),
+        INVALID_USM_SIZE);
+  FAILS(urUSMSharedAlloc(client.context, device, NULL, NULL, on_device + 1, &pointer),
+        INVALID_USM_SIZE);
+  FAILS(urUSMHostAlloc(client.context, NULL, NULL, MAX(on_host, on_device) + 1, &pointer),
+        INVALID_USM_SIZE);
   client_close(&client);
 }
 
