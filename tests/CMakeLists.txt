@@ -1,3 +1,7 @@
+add_library(tactus_test_files STATIC files.c)
+target_include_directories(tactus_test_files PUBLIC .)
+target_link_libraries(tactus_test_files PUBLIC tactus_test_harness)
+
 # tactus_add_test(name SOURCES file... [LIBRARIES target...] [LABELS label...]
 #                 [ENVIRONMENT NAME=value...])
 # Builds the program `name` from cases written with harness.h, and registers it with CTest under
@@ -7,7 +11,7 @@ function(tactus_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES;LABELS;ENVIRONMENT")
   add_executable(${name} ${arg_SOURCES})
   target_include_directories(${name} PRIVATE "${PROJECT_SOURCE_DIR}")
-  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} tactus_test_harness)
+  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} tactus_test_files tactus_test_harness)
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES
     TIMEOUT 120 LABELS "${arg_LABELS}" ENVIRONMENT "${arg_ENVIRONMENT}")

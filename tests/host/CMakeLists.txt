@@ -13,7 +13,7 @@ set_target_properties(host_sample_c host_sample_cpp host_sample_resident PROPERT
 get_target_property(adapter tactus_adapter_host SOURCES)
 list(TRANSFORM adapter PREPEND "${PROJECT_SOURCE_DIR}/adapters/host/")
 tactus_add_test(host_test
-  SOURCES images.c lane_test.c module_test.c resident_test.c ${adapter}
+  SOURCES lane_test.c module_test.c resident_test.c ${adapter}
     ../../examples/adapter/driver.c
   LIBRARIES tactus_adapter_common tactus_host_module)
 target_compile_definitions(host_test PRIVATE SAMPLE_C="$<TARGET_FILE:host_sample_c>"

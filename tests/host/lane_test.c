@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "conformance/kernels/kernels.h"
+#include "files.h"
 #include "harness.h"
-#include "images.h"
 #include "tactus/adapter.h"
 
 static atomic_uint allocations, threads;
@@ -59,10 +59,11 @@ static void open_adapter(void) {
   adapter = tac_adapter_handshake(&loader);
   REQUIRE_EQ(adapter->enumerate(&devices, &count), TAC_OK);
   device = devices[0]->device;
-  tac_program_desc_t desc = {.struct_size = sizeof desc};
-  desc.image = read_image(SUITE, &desc.image_bytes);
+  file_t image = file_read(SUITE);
+  tac_program_desc_t desc = {
+      .struct_size = sizeof desc, .image = image.data, .image_bytes = image.bytes};
   REQUIRE_EQ(adapter->program_build(device, &desc, &program), TAC_OK);
-  free((void *)desc.image);
+  free(image.data);
   tac_adapter_kernel_desc_t kernel = {0};
   REQUIRE_EQ(adapter->kernel_create(program.program, "gate", NULL, &kernel), TAC_OK);
   gate_kernel = kernel.kernel;

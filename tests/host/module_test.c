@@ -4,17 +4,16 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "files.h"
 #include "harness.h"
 #include "host_module.h"
-#include "images.h"
 
 static char error[512];
 
 static tac_host_module *try_load(const char *path) {
-  size_t size = 0;
-  char *image = read_image(path, &size);
-  tac_host_module *module = tac_host_module_load(image, size, error, sizeof error);
-  free(image);
+  file_t image = file_read(path);
+  tac_host_module *module = tac_host_module_load(image.data, image.bytes, error, sizeof error);
+  free(image.data);
   return module;
 }
 
@@ -119,12 +118,11 @@ TEST_CASE(host_module, refuses_what_is_not_a_whole_program_for_this_machine) {
   CHECK(!try_load(NOT_A_PROGRAM));
   CHECK_STR_CONTAINS(error, "does not export " TAC_HOST_PROGRAM_SYMBOL);
 
-  size_t size = 0;
-  char *image = read_image(SAMPLE_C, &size);
-  for (size_t cut = 0; cut < size; cut += 61) check_refused(image, cut);
-  ((Elf64_Ehdr *)image)->e_machine = EM_S390;
-  check_refused(image, size);
+  file_t image = file_read(SAMPLE_C);
+  for (size_t cut = 0; cut < image.bytes; cut += 61) check_refused(image.data, cut);
+  ((Elf64_Ehdr *)image.data)->e_machine = EM_S390;
+  check_refused(image.data, image.bytes);
   CHECK_STR_CONTAINS(error, "machine");
-  free(image);
+  free(image.data);
   CHECK_EQ(next_descriptor(), descriptor);
 }

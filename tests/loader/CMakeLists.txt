@@ -3,7 +3,7 @@ set(loader "${PROJECT_SOURCE_DIR}/loader")
 tactus_add_test(clock_map_test SOURCES clock_map_test.c "${loader}/clock_map.c")
 
 tactus_add_test(image_test
-  SOURCES image_test.c files.c "${loader}/error.c" "${loader}/image.c" "${loader}/settings.c")
+  SOURCES image_test.c "${loader}/error.c" "${loader}/image.c" "${loader}/settings.c")
 target_include_directories(image_test PRIVATE "${PROJECT_SOURCE_DIR}/include")
 target_compile_definitions(image_test PRIVATE KERNELS="${PROJECT_BINARY_DIR}/share/tactus/kernels")
 add_dependencies(image_test tactus_suite_kernels)
@@ -17,7 +17,7 @@ target_link_libraries(fake_adapter PRIVATE fake_adapter_base)
 set_target_properties(fake_adapter PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 
-tactus_add_test(loading_test SOURCES adapters_test.c dot_test.c files.c sandbox.c settings_test.c
+tactus_add_test(loading_test SOURCES adapters_test.c dot_test.c sandbox.c settings_test.c
   LIBRARIES tactus ${CMAKE_DL_LIBS})
 target_compile_definitions(loading_test PRIVATE FAKE_ADAPTER="$<TARGET_FILE:fake_adapter>"
   NOT_AN_ADAPTER="$<TARGET_FILE:tactus_suite_kernels_host>")

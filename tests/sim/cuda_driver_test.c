@@ -2,11 +2,11 @@
 // running them without scripts/with-sim checks the model against NVIDIA's driver.
 #include <cuda.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "conformance/kernels/suite.h"
+#include "files.h"
 #include "harness.h"
 
 #define CU(call) REQUIRE_EQ(call, CUDA_SUCCESS)
@@ -21,12 +21,9 @@ static uint32_t *pinned;
 static CUdeviceptr on_device;
 
 static void load_suite(void) {
-  static char image[1 << 20];
-  FILE *file = fopen(getenv("TACTUS_SUITE_IMAGE"), "rb");
-  REQUIRE(file != NULL);
-  REQUIRE_LT(fread(image, 1, sizeof image, file), sizeof image);
-  fclose(file);
-  CU(cuModuleLoadData(&module, image));
+  file_t image = file_read(getenv("TACTUS_SUITE_IMAGE"));
+  CU(cuModuleLoadData(&module, image.data));
+  free(image.data);
   CU(cuModuleGetFunction(&gate_kernel, module, "gate"));
   CU(cuModuleGetFunction(&store_kernel, module, "store"));
 }

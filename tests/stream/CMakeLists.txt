@@ -1,6 +1,6 @@
 add_library(stream_rig OBJECT rig.c)
 target_include_directories(stream_rig PUBLIC "${PROJECT_SOURCE_DIR}/include")
-target_link_libraries(stream_rig PUBLIC tactus_sim tactus_test_harness ${CMAKE_DL_LIBS})
+target_link_libraries(stream_rig PUBLIC tactus_sim tactus_test_files ${CMAKE_DL_LIBS})
 
 add_executable(stream_test clock_test.c program_test.c submit_test.c transfer_test.c)
 target_link_libraries(stream_test PRIVATE stream_rig tactus_sim_clock Threads::Threads)

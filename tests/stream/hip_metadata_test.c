@@ -1,23 +1,18 @@
 // Reads the suite's kernels as clang built them for AMD's GPUs: TACTUS_TEST_IMAGE is their bundle.
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "adapters/hip/metadata.h"
+#include "files.h"
 #include "harness.h"
 
-static unsigned char bundle[1 << 22];
-static size_t bundle_bytes;
+static file_t bundle;
 static uint32_t sizes[TAC_MAX_ARG_COUNT];
-static char names[sizeof bundle];
+static char names[1 << 22];
 
 static metadata_t find(const char *architecture) {
-  const char *path = getenv("TACTUS_TEST_IMAGE");
-  FILE *file = path ? fopen(path, "rbe") : NULL;
-  REQUIRE(file != NULL);
-  bundle_bytes = fread(bundle, 1, sizeof bundle, file);
-  fclose(file);
-  return metadata_find(bundle, bundle_bytes, architecture);
+  if (!bundle.data) bundle = file_read(getenv("TACTUS_TEST_IMAGE"));
+  return metadata_find(bundle.data, bundle.bytes, architecture);
 }
 
 static metadata_t find_built(void) {

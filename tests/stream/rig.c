@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "files.h"
 #include "sim.h"
 
 char rig_message[4096];
@@ -46,16 +47,12 @@ const tac_adapter_t *rig_load(void) {
 }
 
 static tac_program_desc_t read_image(void) {
-  static _Alignas(max_align_t) char image[1 << 20];
-  FILE *file = fopen(setting("TACTUS_TEST_IMAGE"), "rbe");
-  REQUIRE(file != NULL);
-  const size_t bytes = fread(image, 1, sizeof image - 1, file);
-  fclose(file);
+  const file_t image = file_read(setting("TACTUS_TEST_IMAGE"));
   return (tac_program_desc_t){.struct_size = sizeof(tac_program_desc_t),
-                              .image = image,
-                              .image_bytes = bytes,
+                              .image = image.data,
+                              .image_bytes = image.bytes,
                               .options = "",
-                              .format = image[0] == 0x7F ? TAC_IMAGE_CUBIN : TAC_IMAGE_PTX};
+                              .format = image.data[0] == 0x7F ? TAC_IMAGE_CUBIN : TAC_IMAGE_PTX};
 }
 
 const rig_t *rig_get(void) {

@@ -7,6 +7,7 @@
 #include "harness.h"
 
 file_t file_read(const char *path) {
+  REQUIRE(path);
   struct stat facts;
   REQUIRE_EQ(stat(path, &facts), 0);
   FILE *stream = fopen(path, "rb");

@@ -1,6 +1,6 @@
 // Whole files, read and written. A failure ends the case.
-#ifndef TACTUS_TESTS_LOADER_FILES_H_
-#define TACTUS_TESTS_LOADER_FILES_H_
+#ifndef TACTUS_TESTS_FILES_H_
+#define TACTUS_TESTS_FILES_H_
 
 #include <stddef.h>
 
@@ -15,4 +15,4 @@ typedef struct {
 file_t file_read(const char *path);
 void file_write(const char *path, const void *data, size_t bytes);
 
-#endif  // TACTUS_TESTS_LOADER_FILES_H_
+#endif  // TACTUS_TESTS_FILES_H_
