@@ -179,10 +179,3 @@ KERNEL(count, (POINTER(uint32_t, out), VALUE(uint32_t, amount))) {
 KERNEL_SIZED(KERNEL_FIXED_SIZE, fixed_size, (POINTER(uint32_t, out))) {
   out[global_id(0)] = (uint32_t)local_size(0);
 }
-
-#ifndef KERNELS_ON_CPU
-KERNEL_WITHOUT_PARAMETERS(fault) {
-  volatile uint64_t address = 0;  // Hidden from the compiler, which may drop a store to null.
-  *(volatile GLOBAL_SPACE uint32_t *)address = 1;
-}
-#endif

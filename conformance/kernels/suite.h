@@ -23,7 +23,6 @@
 //                                      TAC_CAP_PROGRAM_GLOBALS
 //   fixed_size(out *)                  out[i] = the local size, which must be KERNEL_FIXED_SIZE. On
 //                                      real CUDA and HIP devices that is only its upper bound
-//   fault()                            stores to address 0. Absent on CPUs and simulated drivers
 #ifndef TACTUS_KERNELS_SUITE_H
 #define TACTUS_KERNELS_SUITE_H
 
