@@ -10,6 +10,9 @@ extern const tac_adapter_loader_t *adapter_loader;
 // The body of tac_adapter_handshake(): returns `table`, or NULL for a loader of another ABI.
 const tac_adapter_t *adapter_accept(const tac_adapter_loader_t *loader, const tac_adapter_t *table);
 
+// Whether `name` is one of `extensions`, which are separated by spaces.
+bool adapter_has_extension(const char *extensions, const char *name);
+
 // Sets the thread's error message and yields `status`.
 #define ADAPTER_FAIL(status, ...) ((void)adapter_loader->fail(status, 0, __VA_ARGS__), status)
 

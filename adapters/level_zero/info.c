@@ -18,11 +18,7 @@ typedef struct {
 } ip_version_t;
 
 static bool has_extension(const platform_t *platform, const char *name) {
-  const size_t length = strlen(name);
-  for (const char *at = platform->extensions; (at = strstr(at, name)); at += length) {
-    if (at[length] == ' ' || at[length] == '\0') return true;
-  }
-  return false;
+  return adapter_has_extension(platform->extensions, name);
 }
 
 static tac_status_t read_extensions(platform_t *platform) {

@@ -60,12 +60,7 @@ static const char *read_text(reader_t *reader, cl_device_info name) {
 }
 
 bool ocl_device_has_extension(const tac_adapter_device_t *device, const char *name) {
-  const char *all = device->info.extensions;
-  size_t length = strlen(name);
-  for (const char *at = all; (at = strstr(at, name)); at += length) {
-    if ((at == all || at[-1] == ' ') && (at[length] == ' ' || at[length] == '\0')) return true;
-  }
-  return false;
+  return adapter_has_extension(device->info.extensions, name);
 }
 
 static bool has(const reader_t *reader, const char *extension) {
