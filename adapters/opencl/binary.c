@@ -53,12 +53,10 @@ typedef struct {
 static tac_status_t read_binary(tac_adapter_program_t *program, const binaries_t *all,
                                 size_t *out_bytes) {
   cl_program native = program->native;
-  tac_status_t status = OCL_CALL(clGetProgramInfo, native, CL_PROGRAM_DEVICES,
-                                 all->count * sizeof *all->ids, all->ids, NULL);
-  if (status != TAC_OK) return status;
-  status = OCL_CALL(clGetProgramInfo, native, CL_PROGRAM_BINARY_SIZES,
-                    all->count * sizeof *all->sizes, all->sizes, NULL);
-  if (status != TAC_OK) return status;
+  TRY(OCL_CALL(clGetProgramInfo, native, CL_PROGRAM_DEVICES, all->count * sizeof *all->ids,
+               all->ids, NULL));
+  TRY(OCL_CALL(clGetProgramInfo, native, CL_PROGRAM_BINARY_SIZES, all->count * sizeof *all->sizes,
+               all->sizes, NULL));
   cl_uint own = 0;
   while (own < all->count && all->ids[own] != program->device->id) own++;
   if (own == all->count || all->sizes[own] == 0) {
@@ -76,13 +74,13 @@ static tac_status_t read_binary(tac_adapter_program_t *program, const binaries_t
 tac_status_t ocl_binary_get(tac_adapter_program_t *program, const void **out_image,
                             size_t *out_bytes) {
   binaries_t all = {0};
-  tac_status_t status = OCL_CALL(clGetProgramInfo, program->native, CL_PROGRAM_NUM_DEVICES,
-                                 sizeof all.count, &all.count, NULL);
-  if (status != TAC_OK) return status;
+  TRY(OCL_CALL(clGetProgramInfo, program->native, CL_PROGRAM_NUM_DEVICES, sizeof all.count,
+               &all.count, NULL));
   all.ids = calloc(all.count, sizeof *all.ids);
   all.sizes = calloc(all.count, sizeof *all.sizes);
   all.images = calloc(all.count, sizeof *all.images);
   size_t bytes = 0;
+  tac_status_t status = TAC_OK;
   if (!all.ids || !all.sizes || !all.images) status = ADAPTER_OUT_OF_MEMORY("a program's devices");
   if (status == TAC_OK) status = read_binary(program, &all, &bytes);
   if (status == TAC_OK) pack(program->binary, bytes, out_image, out_bytes);

@@ -57,8 +57,8 @@ static tac_status_t start_clock(tac_adapter_device_t *device) {
 
 static tac_status_t await_probe(const ocl_clock_t *clock, uint64_t deadline_ns) {
   uint64_t spin_until_ns = adapter_loader->time_now_ns() + SPIN_NS;
-  tac_status_t status = OCL_CALL(clFlush, clock->queue);
-  if (status != TAC_OK) return status;
+  TRY(OCL_CALL(clFlush, clock->queue));
+  tac_status_t status;
   while ((status = ocl_native_event_query(clock->probe.last)) == TAC_NOT_READY) {
     uint64_t now_ns = adapter_loader->time_now_ns();
     if (now_ns >= deadline_ns) break;
@@ -93,16 +93,13 @@ static tac_status_t check_sources(tac_adapter_device_t *device, uint64_t patienc
   ocl_clock_t *clock = &device->clock;
   clock->attempt_ns = adapter_loader->time_now_ns();
   uint64_t deadline_ns = clock->attempt_ns + patience_ns;
-  tac_status_t status = clock->probe.last ? await_probe(clock, deadline_ns) : TAC_OK;
-  if (status != TAC_OK) return status;
+  if (clock->probe.last) TRY(await_probe(clock, deadline_ns));
   ocl_span_release(&clock->probe);
 
   readings_t before = read_sources(device);
-  status = run_probe(device, deadline_ns, probe);
-  if (status != TAC_OK) return status;
+  TRY(run_probe(device, deadline_ns, probe));
   readings_t after = read_sources(device);
-  status = read_probe(clock->probe.last, probe);
-  if (status != TAC_OK) return status;
+  TRY(read_probe(clock->probe.last, probe));
 
   uint64_t end = probe->end;
   uint64_t tick = device->info.timer_resolution_ns;

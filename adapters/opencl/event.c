@@ -88,8 +88,7 @@ tac_status_t ocl_event_query(tac_adapter_event_t *event) {
 
 tac_status_t ocl_native_event_read(cl_event native, cl_profiling_info name, uint64_t *out_ticks) {
   cl_ulong ticks = 0;
-  tac_status_t status = OCL_CALL(clGetEventProfilingInfo, native, name, sizeof ticks, &ticks, NULL);
-  if (status != TAC_OK) return status;
+  TRY(OCL_CALL(clGetEventProfilingInfo, native, name, sizeof ticks, &ticks, NULL));
   if (ticks == 0 || ticks == CL_ULONG_MAX) {
     return ADAPTER_FAIL(TAC_ERROR_UNAVAILABLE,
                         "clGetEventProfilingInfo succeeded but gave no time");

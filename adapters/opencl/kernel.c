@@ -42,17 +42,15 @@ static tac_status_t create_by_name(tac_adapter_kernel_t *kernel, const char *nam
 static tac_status_t wrap_native(tac_adapter_kernel_t *kernel, cl_kernel native) {
   cl_program program = NULL;
   size_t bytes = 0;
-  tac_status_t status =
-      OCL_CALL(clGetKernelInfo, native, CL_KERNEL_PROGRAM, sizeof program, &program, NULL);
-  if (status != TAC_OK) return status;
+  TRY(OCL_CALL(clGetKernelInfo, native, CL_KERNEL_PROGRAM, sizeof program, &program, NULL));
   if (program != kernel->program->native) {
     return ADAPTER_FAIL(TAC_ERROR_INVALID_ARGUMENT, "the cl_kernel belongs to another program");
   }
-  status = OCL_CALL(clGetKernelInfo, native, CL_KERNEL_FUNCTION_NAME, 0, NULL, &bytes);
-  if (status != TAC_OK) return status;
+  TRY(OCL_CALL(clGetKernelInfo, native, CL_KERNEL_FUNCTION_NAME, 0, NULL, &bytes));
   kernel->name = calloc(bytes + 1, 1);
   if (!kernel->name) return ADAPTER_OUT_OF_MEMORY("a kernel's name");
-  status = OCL_CALL(clGetKernelInfo, native, CL_KERNEL_FUNCTION_NAME, bytes, kernel->name, NULL);
+  tac_status_t status =
+      OCL_CALL(clGetKernelInfo, native, CL_KERNEL_FUNCTION_NAME, bytes, kernel->name, NULL);
   if (status == TAC_OK) status = OCL_CALL(clRetainKernel, native);
   if (status == TAC_OK) kernel->first.native = native;
   return status;
@@ -74,9 +72,8 @@ static uint8_t parameter_kind(cl_kernel native, cl_uint index) {
 
 static tac_status_t read_parameters(tac_adapter_kernel_t *kernel) {
   cl_uint count = 0;
-  tac_status_t status = OCL_CALL(clGetKernelInfo, kernel->first.native, CL_KERNEL_NUM_ARGS,
-                                 sizeof count, &count, NULL);
-  if (status != TAC_OK) return status;
+  TRY(OCL_CALL(clGetKernelInfo, kernel->first.native, CL_KERNEL_NUM_ARGS, sizeof count, &count,
+               NULL));
   kernel->parameters = calloc((size_t)count + 1, 1);
   if (!kernel->parameters) return ADAPTER_OUT_OF_MEMORY("a kernel's parameters");
   for (cl_uint i = 0; i < count; i++)
@@ -122,10 +119,8 @@ static tac_status_t read_limits(tac_adapter_kernel_t *kernel) {
       {CL_KERNEL_PRIVATE_MEM_SIZE, sizeof info->private_memory_bytes, &info->private_memory_bytes},
   };
   for (size_t i = 0; i < sizeof queries / sizeof *queries; i++) {
-    tac_status_t status =
-        OCL_CALL(clGetKernelWorkGroupInfo, kernel->first.native, kernel->program->device->id,
-                 queries[i].name, queries[i].bytes, queries[i].value, NULL);
-    if (status != TAC_OK) return status;
+    TRY(OCL_CALL(clGetKernelWorkGroupInfo, kernel->first.native, kernel->program->device->id,
+                 queries[i].name, queries[i].bytes, queries[i].value, NULL));
   }
   info->max_group_size = (uint32_t)largest;
   info->preferred_group_size =
@@ -265,9 +260,9 @@ tac_status_t ocl_kernel_launch(ocl_sequence_t *sequence, const tac_adapter_launc
                         "OpenCL has no dynamic shared block: give the kernel a local argument");
   }
   instance_t *instance = NULL;
-  tac_status_t status = borrow(kernel, &instance);
-  if (status != TAC_OK) return status;
-  status = ocl_memory_expose(sequence->device, instance->native, &instance->memory_generation);
+  TRY(borrow(kernel, &instance));
+  tac_status_t status =
+      ocl_memory_expose(sequence->device, instance->native, &instance->memory_generation);
   for (uint32_t i = 0; status == TAC_OK && i < launch->arg_count; i++) {
     status = set_argument(kernel, instance->native, i, &launch->args[i]);
   }

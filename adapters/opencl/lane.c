@@ -71,9 +71,8 @@ tac_status_t ocl_lane_create(tac_adapter_device_t *device, const tac_adapter_lan
 
 static tac_status_t follow_plain_queue(tac_adapter_lane_t *lane) {
   cl_event end = NULL;
-  tac_status_t status = OCL_CALL(clEnqueueMarkerWithWaitList, lane->plain, 0, NULL, &end);
-  if (status != TAC_OK) return status;
-  status = OCL_CALL(clFlush, lane->plain);
+  TRY(OCL_CALL(clEnqueueMarkerWithWaitList, lane->plain, 0, NULL, &end));
+  tac_status_t status = OCL_CALL(clFlush, lane->plain);
   if (status == TAC_OK) status = OCL_CALL(clEnqueueBarrierWithWaitList, lane->queue, 1, &end, NULL);
   ocl.clReleaseEvent(end);
   return status;

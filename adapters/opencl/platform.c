@@ -13,8 +13,7 @@ static struct {
 
 static tac_status_t read_text(cl_platform_id id, cl_platform_info name, char **out_text) {
   size_t bytes = 0;
-  tac_status_t status = OCL_CALL(clGetPlatformInfo, id, name, 0, NULL, &bytes);
-  if (status != TAC_OK) return status;
+  TRY(OCL_CALL(clGetPlatformInfo, id, name, 0, NULL, &bytes));
   *out_text = calloc(bytes + 1, 1);
   if (!*out_text) return ADAPTER_OUT_OF_MEMORY("a platform's description");
   return OCL_CALL(clGetPlatformInfo, id, name, bytes, *out_text, NULL);

@@ -96,8 +96,7 @@ static tac_status_t load_image(tac_adapter_program_t *program, const tac_program
   } else {
     const unsigned char *binary = desc->image;
     size_t bytes = desc->image_bytes;
-    tac_status_t status = ocl_binary_unpack(&binary, &bytes);
-    if (status != TAC_OK) return status;
+    TRY(ocl_binary_unpack(&binary, &bytes));
     call = "clCreateProgramWithBinary";
     program->native =
         ocl.clCreateProgramWithBinary(context, 1, &device->id, &bytes, &binary, NULL, &error);
@@ -194,9 +193,8 @@ static tac_status_t translate_source(tac_adapter_program_t *program,
 tac_status_t ocl_program_build(tac_adapter_device_t *device, const tac_program_desc_t *desc,
                                tac_adapter_program_desc_t *out_desc) {
   tac_adapter_program_t *program = NULL;
-  tac_status_t status = program_new(device, &program);
-  if (status != TAC_OK) return status;
-  status = load_image(program, desc);
+  TRY(program_new(device, &program));
+  tac_status_t status = load_image(program, desc);
   if (status == TAC_OK) status = specialize(program, desc);
   if (status == TAC_OK) {
     status = desc->format == TAC_IMAGE_OPENCL_C ? translate_source(program, desc)
@@ -209,9 +207,9 @@ tac_status_t ocl_program_link(tac_adapter_device_t *device, uint32_t count,
                               tac_adapter_program_t *const *programs, const char *options,
                               tac_adapter_program_desc_t *out_desc) {
   tac_adapter_program_t *program = NULL;
-  tac_status_t status = program_new(device, &program);
-  if (status != TAC_OK) return status;
+  TRY(program_new(device, &program));
   cl_program *inputs = calloc(count, sizeof *inputs);
+  tac_status_t status;
   if (inputs) {
     for (uint32_t i = 0; i < count; i++) inputs[i] = programs[i]->native;
     status = link_into(program, count, inputs, options);

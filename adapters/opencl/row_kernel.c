@@ -53,9 +53,8 @@ static tac_status_t build(tac_adapter_device_t *device) {
                                    .format = TAC_IMAGE_OPENCL_C};
   tac_adapter_program_desc_t program = {.struct_size = sizeof program};
   tac_adapter_kernel_desc_t kernel = {.struct_size = sizeof kernel};
-  tac_status_t status = ocl_program_build(device, &desc, &program);
-  if (status != TAC_OK) return status;
-  status = ocl_kernel_create(program.program, "copy_rows", NULL, &kernel);
+  TRY(ocl_program_build(device, &desc, &program));
+  tac_status_t status = ocl_kernel_create(program.program, "copy_rows", NULL, &kernel);
   if (status == TAC_OK) {
     tac_adapter_kernel_t *none = NULL;
     if (atomic_compare_exchange_strong(&device->row_kernel, &none, kernel.kernel)) return TAC_OK;

@@ -17,8 +17,7 @@ static tac_status_t gather_waits(tac_adapter_lane_t *lane, const tac_adapter_sub
     lane->wait_capacity = capacity;
   }
   for (uint32_t i = 0; i < submit->wait_count; i++) {
-    tac_status_t status = ocl_event_ensure_flushed(submit->waits[i]);
-    if (status != TAC_OK) return status;
+    TRY(ocl_event_ensure_flushed(submit->waits[i]));
     lane->waits[i] = submit->waits[i]->span.last;
   }
   sequence->waits = lane->waits;
@@ -57,13 +56,12 @@ static tac_status_t enqueue(ocl_sequence_t *sequence, const tac_adapter_command_
 tac_status_t ocl_submit(tac_adapter_lane_t *lane, const tac_adapter_submit_t *submit) {
   tac_adapter_event_t *signal = submit->signal;
   bool timed = signal && signal->timed && lane->profiling;
-  tac_status_t status = ocl_lane_activate(lane, timed || (submit->flags & TAC_SUBMIT_LANE_SHARED));
-  if (status != TAC_OK) return status;
+  TRY(ocl_lane_activate(lane, timed || (submit->flags & TAC_SUBMIT_LANE_SHARED)));
   ocl_sequence_t sequence = {.device = lane->device,
                              .queue = lane->active,
                              .wants_events = signal != NULL,
                              .may_block = submit->flags & TAC_SUBMIT_MAY_BLOCK};
-  if (submit->wait_count) status = gather_waits(lane, submit, &sequence);
+  tac_status_t status = submit->wait_count ? gather_waits(lane, submit, &sequence) : TAC_OK;
   if (status == TAC_OK) status = enqueue(&sequence, submit->command, timed);
   if (status != TAC_OK) {
     // What was enqueued cannot be taken back, and the caller may now free the memory that it uses.
