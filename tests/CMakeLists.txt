@@ -5,12 +5,13 @@ target_link_libraries(tactus_test_files PUBLIC tactus_test_harness)
 # tactus_add_test(name SOURCES file... [LIBRARIES target...] [LABELS label...]
 #                 [ENVIRONMENT NAME=value...])
 # Builds the program `name` from cases written with harness.h, and registers it with CTest under
-# that name. Sources include the project's headers by their path from the root. The label
+# that name. Sources include the project's headers by their path from the root or loader/. The label
 # `no-sanitizer` keeps a test out of the sanitizer runs.
 function(tactus_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES;LABELS;ENVIRONMENT")
   add_executable(${name} ${arg_SOURCES})
   target_include_directories(${name} PRIVATE "${PROJECT_SOURCE_DIR}")
+  target_include_directories(${name} AFTER PRIVATE "${PROJECT_SOURCE_DIR}/loader")
   target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} tactus_test_files tactus_test_harness)
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES
@@ -25,7 +26,8 @@ add_test(NAME harness_test
 add_subdirectory(fuzz)
 add_subdirectory(sim)
 
-tactus_add_test(selector_test SOURCES selector_test.c "${PROJECT_SOURCE_DIR}/loader/selector.c")
+tactus_add_test(selector_test SOURCES selector_test.c "${PROJECT_SOURCE_DIR}/loader/format/selector.c"
+  LIBRARIES tactus_settings)
 add_subdirectory(loader)
 add_subdirectory(host)
 add_subdirectory(stream)

@@ -1,4 +1,4 @@
-#include "loader/selector.h"
+#include "format/selector.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -8,7 +8,8 @@ endif()
 add_library(tactus_tools_common INTERFACE)
 target_include_directories(tactus_tools_common INTERFACE .)
 target_include_directories(tactus_tools_common SYSTEM INTERFACE "${TACTUS_JANSSON_INCLUDE_DIR}")
-target_link_libraries(tactus_tools_common INTERFACE tactus "${TACTUS_JANSSON_LIBRARY}" m)
+target_link_libraries(tactus_tools_common INTERFACE
+  tactus tactus_settings "${TACTUS_JANSSON_LIBRARY}" m)
 
 # The C++ runtime is there for its demangler.
 add_library(tactus_trace_writer STATIC trace/encoder.c trace/file.c trace/writer.c)
@@ -25,7 +26,7 @@ add_executable(tactus_command
   bench/rows_threads.c bench/rows_trace.c
   check/check.c check/ageing.c check/batch.c check/load.c check/ping_pong.c check/report.c
   check/scenarios.c check/tally.c
-  run/run.c ../loader/settings.c run/summary.c run/supervise.c)
+  run/run.c run/summary.c run/supervise.c)
 set_target_properties(tactus_command PROPERTIES OUTPUT_NAME tactus)
 target_link_libraries(tactus_command PRIVATE
   tactus_trace_writer tactus_kernels tactus_adapter_common)

@@ -31,18 +31,19 @@ function(tactus_add_fuzzer name)
   else()
     add_library(${name} OBJECT ${arg_SOURCES})
   endif()
-  target_include_directories(${name} PRIVATE "${PROJECT_SOURCE_DIR}")
+  target_include_directories(${name} PRIVATE "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/loader")
   target_link_libraries(${name} PRIVATE ${arg_LIBRARIES})
 endfunction()
 
 tactus_add_fuzzer(selector_fuzz
-  SOURCES selector_fuzz.c "${PROJECT_SOURCE_DIR}/loader/selector.c" DICTIONARY selector.dict)
+  SOURCES selector_fuzz.c "${PROJECT_SOURCE_DIR}/loader/format/selector.c"
+  "${PROJECT_SOURCE_DIR}/loader/base/span.c" DICTIONARY selector.dict)
 
 if(TARGET tactus_ur_headers)
   tactus_add_fuzzer(ur_metadata_fuzz SOURCES ur_metadata_fuzz.c "${PROJECT_SOURCE_DIR}/ur/metadata.c"
     LIBRARIES tactus_ur_headers DICTIONARY ur_metadata.dict)
 endif()
-set(image_sources error.c image.c settings.c)
+set(image_sources base/error.c base/settings.c base/span.c format/image.c)
 list(TRANSFORM image_sources PREPEND "${PROJECT_SOURCE_DIR}/loader/")
 tactus_add_fuzzer(image_fuzz SOURCES image_fuzz.c ${image_sources} DICTIONARY image.dict)
 target_include_directories(image_fuzz PRIVATE "${PROJECT_SOURCE_DIR}/include")

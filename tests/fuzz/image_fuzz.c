@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "expect.h"
-#include "loader/image.h"
+#include "format/image.h"
 
 static void check_copy(const uint8_t *data, size_t size, tac_image_format_t format,
                        uint32_t accepted) {

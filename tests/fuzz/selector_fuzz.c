@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "expect.h"
-#include "loader/selector.h"
+#include "format/selector.h"
 
 #define VARIABLE "SELECTOR"
 

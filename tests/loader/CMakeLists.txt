@@ -1,9 +1,10 @@
 set(loader "${PROJECT_SOURCE_DIR}/loader")
 
-tactus_add_test(clock_map_test SOURCES clock_map_test.c "${loader}/clock_map.c")
+tactus_add_test(clock_map_test SOURCES clock_map_test.c "${loader}/format/clock_map.c")
 
 tactus_add_test(image_test
-  SOURCES image_test.c "${loader}/error.c" "${loader}/image.c" "${loader}/settings.c")
+  SOURCES image_test.c "${loader}/base/error.c" "${loader}/format/image.c"
+  LIBRARIES tactus_settings)
 target_include_directories(image_test PRIVATE "${PROJECT_SOURCE_DIR}/include")
 target_compile_definitions(image_test PRIVATE KERNELS="${PROJECT_BINARY_DIR}/share/tactus/kernels")
 add_dependencies(image_test tactus_suite_kernels)

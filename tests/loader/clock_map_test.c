@@ -1,5 +1,5 @@
 // The clock map against a clock whose truth is known.
-#include "loader/clock_map.h"
+#include "format/clock_map.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 // Program images of every format: whole, cut off, damaged, and for the wrong device.
-#include "loader/image.h"
+#include "format/image.h"
 
 #include <elf.h>
 #include <stdlib.h>

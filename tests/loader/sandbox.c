@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "loader/settings.h"
+#include "base/settings.h"
 
 enum { PATIENCE_SECONDS = 60, MAX_ITEMS = 128 };
 

@@ -1,7 +1,7 @@
 // `tactus bench`: runs the chosen rows on each device, and on the loader alone.
 #include "bench.h"
 
-#include "../../loader/settings.h"
+#include "base/settings.h"
 #include "commands.h"
 #include "devices.h"
 #include "output.h"

@@ -3,7 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "../../loader/settings.h"
+#include "base/settings.h"
 #include "commands.h"
 #include "failure.h"
 #include "output.h"
@@ -93,7 +93,7 @@ static int run_main(int argc, char **argv) {
   if (!*command) die(EXIT_USAGE, "no command to run; see 'tactus run --help'");
   char *pattern = NULL;
   if (name) {
-    pattern = absolute_pattern(span_trim((span_t){name, strlen(name)}));
+    pattern = absolute_pattern(setting_trim((span_t){name, strlen(name)}));
   } else if (setting_is_on(SETTING_TRACE)) {
     pattern = absolute_pattern(setting_get(SETTING_TRACE));
   }

@@ -1,0 +1,156 @@
+// The tac_queue_* commands. Each is checked (command.h), then recorded or scheduled on a lane.
+#include <stdlib.h>
+
+#include "engine/observer.h"
+#include "engine/progress.h"
+#include "graph/graph.h"
+#include "queue/queue.h"
+
+static lane_work_t work_for(const tac_queue_t *queue, const command_t *command,
+                            tac_event_t **out_event) {
+  bool is_profiled = (queue->desc.flags & TAC_QUEUE_PROFILING) || command->kind == TAC_COMMAND_TAG;
+  return (lane_work_t){.command = command,
+                       .has_times = out_event && is_profiled,
+                       .submit_time = queue->desc.submit_time,
+                       .out_event = out_event};
+}
+
+// Hold the queue's lock.
+OUT_OF_LINE static tac_status_t record_or_schedule(tac_queue_t *queue, const command_t *command,
+                                                   tac_graph_t *graph, uint32_t wait_count,
+                                                   tac_event_t *const *waits,
+                                                   tac_event_t **out_event, lane_t **out_lane) {
+  bool has_nodes = false;
+  if (wait_count > 0) TRY(event_check_waits(wait_count, waits, &has_nodes));
+  lane_work_t work = work_for(queue, command, out_event);
+  work.waits = waits;
+  work.wait_count = wait_count;
+  work.is_reported = observer_is_watching();
+  bool is_recorded = false;
+  if (queue->recorder || has_nodes) TRY(graph_record(queue, &work, &is_recorded));
+  if (is_recorded) return TAC_OK;
+  return graph ? graph_replay(graph, queue, &work, out_lane)
+               : queue_schedule(queue, &work, out_lane);
+}
+
+// `graph` is the one to replay, or NULL.
+static tac_status_t enqueue(tac_queue_t *queue, const command_t *command, tac_graph_t *graph,
+                            uint32_t wait_count, tac_event_t *const *waits,
+                            tac_event_t **out_event) {
+  tac_status_t status = TAC_OK;
+  lock_acquire(&queue->lock);
+  lane_t *lane = queue->lanes[queue->current];
+  if (UNLIKELY(wait_count > 0 || graph || !queue->has_one_lane || queue->recorder ||
+               lane->held > 0 || observer_is_watching())) {
+    lane_t *chosen = lane;
+    status = record_or_schedule(queue, command, graph, wait_count, waits, out_event, &chosen);
+    lane = chosen;
+  } else {
+    lane_work_t work = work_for(queue, command, out_event);
+    status = lane_enqueue(lane, &work);
+  }
+  lock_release(&queue->lock);
+  if (status == TAC_OK) progress_keep_up(lane);
+  return status;
+}
+
+HOT_PATH tac_status_t tac_queue_launch(tac_queue_t *queue, const tac_launch_t *launch,
+                                       uint32_t wait_count, tac_event_t *const *waits,
+                                       tac_event_t **out_event) {
+  TRY(handle_check(queue, HANDLE_QUEUE));
+  command_t command;
+  void *packed = NULL;
+  tac_status_t status = command_from_launch(&command, queue->device, launch, &packed);
+  if (status == TAC_OK) status = enqueue(queue, &command, NULL, wait_count, waits, out_event);
+  if (UNLIKELY(packed)) free(packed);
+  return status;
+}
+
+tac_status_t tac_queue_copy_strided(tac_queue_t *queue, const tac_copy_t *copy, uint32_t wait_count,
+                                    tac_event_t *const *waits, tac_event_t **out_event) {
+  TRY(handle_check(queue, HANDLE_QUEUE));
+  command_t command;
+  TRY(command_from_copy(&command, queue->device, copy));
+  return enqueue(queue, &command, NULL, wait_count, waits, out_event);
+}
+
+tac_status_t tac_queue_copy(tac_queue_t *queue, void *destination, const void *source, size_t bytes,
+                            uint32_t wait_count, tac_event_t *const *waits,
+                            tac_event_t **out_event) {
+  tac_copy_t copy = {.struct_size = sizeof copy,
+                     .destination = destination,
+                     .source = source,
+                     .row_bytes = bytes,
+                     .rows = 1,
+                     .slices = 1};
+  return tac_queue_copy_strided(queue, &copy, wait_count, waits, out_event);
+}
+
+tac_status_t tac_queue_fill_strided(tac_queue_t *queue, const tac_fill_t *fill, uint32_t wait_count,
+                                    tac_event_t *const *waits, tac_event_t **out_event) {
+  TRY(handle_check(queue, HANDLE_QUEUE));
+  command_t command;
+  TRY(command_from_fill(&command, queue->device, fill));
+  return enqueue(queue, &command, NULL, wait_count, waits, out_event);
+}
+
+tac_status_t tac_queue_fill(tac_queue_t *queue, void *destination, const void *pattern,
+                            size_t pattern_bytes, size_t bytes, uint32_t wait_count,
+                            tac_event_t *const *waits, tac_event_t **out_event) {
+  tac_fill_t fill = {.struct_size = sizeof fill,
+                     .destination = destination,
+                     .pattern = pattern,
+                     .pattern_bytes = pattern_bytes,
+                     .row_bytes = bytes,
+                     .rows = 1};
+  return tac_queue_fill_strided(queue, &fill, wait_count, waits, out_event);
+}
+
+tac_status_t tac_queue_prefetch(tac_queue_t *queue, const void *pointer, size_t bytes,
+                                uint32_t wait_count, tac_event_t *const *waits,
+                                tac_event_t **out_event) {
+  TRY(handle_check(queue, HANDLE_QUEUE));
+  command_t command;
+  TRY(command_from_prefetch(&command, queue->device, pointer, bytes));
+  return enqueue(queue, &command, NULL, wait_count, waits, out_event);
+}
+
+tac_status_t tac_queue_host_function(tac_queue_t *queue, tac_host_function_t function,
+                                     void *user_data, uint32_t wait_count,
+                                     tac_event_t *const *waits, tac_event_t **out_event) {
+  TRY(handle_check(queue, HANDLE_QUEUE));
+  command_t command;
+  TRY(command_from_host_function(&command, function, user_data));
+  return enqueue(queue, &command, NULL, wait_count, waits, out_event);
+}
+
+HOT_PATH static tac_status_t enqueue_plain(tac_queue_t *queue, tac_command_kind_t kind,
+                                           tac_graph_t *graph, uint32_t wait_count,
+                                           tac_event_t *const *waits, tac_event_t **out_event) {
+  TRY(handle_check(queue, HANDLE_QUEUE));
+  if (kind == TAC_COMMAND_TAG) CHECK_POINTER(out_event);
+  if (kind == TAC_COMMAND_GRAPH) TRY(handle_check(graph, HANDLE_GRAPH));
+  command_t command;
+  command_init(&command, kind);
+  return enqueue(queue, &command, graph, wait_count, waits, out_event);
+}
+
+tac_status_t tac_queue_marker(tac_queue_t *queue, uint32_t wait_count, tac_event_t *const *waits,
+                              tac_event_t **out_event) {
+  return enqueue_plain(queue, TAC_COMMAND_MARKER, NULL, wait_count, waits, out_event);
+}
+
+tac_status_t tac_queue_barrier(tac_queue_t *queue, uint32_t wait_count, tac_event_t *const *waits,
+                               tac_event_t **out_event) {
+  return enqueue_plain(queue, TAC_COMMAND_BARRIER, NULL, wait_count, waits, out_event);
+}
+
+tac_status_t tac_queue_tag(tac_queue_t *queue, uint32_t wait_count, tac_event_t *const *waits,
+                           tac_event_t **out_event) {
+  return enqueue_plain(queue, TAC_COMMAND_TAG, NULL, wait_count, waits, out_event);
+}
+
+tac_status_t tac_queue_launch_graph(tac_queue_t *queue, tac_graph_t *graph, uint32_t wait_count,
+                                    tac_event_t *const *waits, tac_event_t **out_event) {
+  return enqueue_plain(queue, TAC_COMMAND_GRAPH, graph, wait_count, waits, out_event);
+}

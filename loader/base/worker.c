@@ -1,0 +1,93 @@
+#include "base/worker.h"
+
+#include <pthread.h>
+
+#include "base/process.h"
+
+// After this long without a job, all workers but one end.
+enum { IDLE_SECONDS = 5 };
+
+static struct {
+  pthread_mutex_t lock;  // Guards the rest. No other lock is taken under it.
+  pthread_cond_t posted;
+  job_t *first, *last;
+  unsigned count;
+  unsigned idle;  // Waiting for a job, or just started.
+} pool = {.lock = PTHREAD_MUTEX_INITIALIZER, .posted = PTHREAD_COND_INITIALIZER};
+
+static _Thread_local bool is_worker;
+
+static void *work(void *unused);
+
+static tac_status_t add_worker(void) {
+  tac_status_t status = process_start_thread(work, "tactus-worker");
+  if (status == TAC_OK) {
+    pool.count++;
+    pool.idle++;
+  }
+  return status;
+}
+
+// If no thread can be had, the first job waits for a busy worker instead.
+static void find_worker(void) {
+  if (pool.idle > 0) {
+    pthread_cond_signal(&pool.posted);
+  } else if (pool.count < WORKER_LIMIT) {
+    (void)add_worker();
+  }
+}
+
+// Returns NULL when this worker is no longer needed.
+static job_t *await_job(void) {
+  while (!pool.first) {
+    if (pool.count == 1) {
+      pthread_cond_wait(&pool.posted, &pool.lock);
+      continue;
+    }
+    struct timespec deadline;
+    clock_gettime(CLOCK_MONOTONIC, &deadline);
+    deadline.tv_sec += IDLE_SECONDS;
+    int timed_out = pthread_cond_clockwait(&pool.posted, &pool.lock, CLOCK_MONOTONIC, &deadline);
+    if (timed_out && !pool.first && pool.count > 1) return NULL;
+  }
+  job_t *job = pool.first;
+  pool.first = job->next;
+  return job;
+}
+
+static void *work(void *unused) {
+  is_worker = true;
+  pthread_mutex_lock(&pool.lock);
+  for (job_t *job = await_job(); job; job = await_job()) {
+    pool.idle--;
+    if (pool.first) find_worker();
+    pthread_mutex_unlock(&pool.lock);
+    job->run(job);
+    pthread_mutex_lock(&pool.lock);
+    pool.idle++;
+  }
+  pool.idle--;
+  pool.count--;
+  pthread_mutex_unlock(&pool.lock);
+  return unused;
+}
+
+tac_status_t worker_start(void) {
+  pthread_mutex_lock(&pool.lock);
+  tac_status_t status = pool.count > 0 ? TAC_OK : add_worker();
+  pthread_mutex_unlock(&pool.lock);
+  return status;
+}
+
+void worker_post(job_t *job) {
+  job->next = NULL;
+  pthread_mutex_lock(&pool.lock);
+  *(pool.first ? &pool.last->next : &pool.first) = job;
+  pool.last = job;
+  find_worker();
+  pthread_mutex_unlock(&pool.lock);
+}
+
+bool worker_is_this_thread(void) {
+  return is_worker;
+}

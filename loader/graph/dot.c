@@ -1,0 +1,94 @@
+// Writes a graph in Graphviz's DOT.
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "graph/graph.h"
+#include "resource/program.h"
+
+typedef struct {
+  tac_write_function_t write;
+  void *user_data;
+  bool has_stopped;
+} writer_t;
+
+static void put_bytes(writer_t *writer, const char *text, size_t bytes) {
+  if (!writer->has_stopped) writer->has_stopped = !writer->write(text, bytes, writer->user_data);
+}
+
+// For short pieces only.
+__attribute__((format(printf, 2, 3))) static void put(writer_t *writer, const char *format, ...) {
+  char text[96];
+  va_list arguments;
+  va_start(arguments, format);
+  int length = vsnprintf(text, sizeof text, format, arguments);
+  va_end(arguments);
+  put_bytes(writer, text, (size_t)length);
+}
+
+// Graphviz gives a meaning to backslashes and to entities, also inside quotes.
+static bool is_plain(char c) {
+  return (unsigned char)c >= ' ' && c != '"' && c != '\\' && c != '&';
+}
+
+static void put_escaped(writer_t *writer, char c) {
+  if (c == '&') {
+    put(writer, "&amp;");
+  } else if (c == '"' || c == '\\') {
+    put(writer, "\\%c", c);
+  } else {  // Graphviz would pass a control character on, and so spoil an SVG file.
+    put(writer, "\\\\x%02X", (unsigned)c);
+  }
+}
+
+static void put_as_text(writer_t *writer, const char *name) {
+  enum { PIECE_BYTES = 8000 };  // Graphviz refuses a run of 16 KiB, but joins strings with '+'.
+  while (*name) {
+    size_t length = 0;
+    while (length < PIECE_BYTES && is_plain(name[length])) length++;
+    if (length == 0) {
+      put_escaped(writer, *name++);
+    } else {
+      put_bytes(writer, name, length);
+      name += length;
+    }
+    if (length == PIECE_BYTES) put(writer, "\" + \"");
+  }
+}
+
+static void put_label(writer_t *writer, const command_t *command) {
+  static const char *const names[] = {
+      [TAC_COMMAND_COPY] = "copy",         [TAC_COMMAND_FILL] = "fill",
+      [TAC_COMMAND_PREFETCH] = "prefetch", [TAC_COMMAND_HOST_FUNCTION] = "host function",
+      [TAC_COMMAND_TAG] = "tag",
+  };
+  if (!command) {
+    put(writer, "join");
+  } else if (command->kind == TAC_COMMAND_LAUNCH) {
+    put_as_text(writer, command->kernel->info.name);
+  } else {
+    put(writer, "%s", names[command->kind]);
+    if (command_bytes(command) > 0) put(writer, " %" PRIu64 " bytes", command_bytes(command));
+  }
+}
+
+tac_status_t tac_graph_write_dot(tac_graph_t *graph, tac_write_function_t write, void *user_data) {
+  TRY(handle_check(graph, HANDLE_GRAPH));
+  CHECK_POINTER(write);
+  writer_t writer = {write, user_data, false};
+  pthread_mutex_lock(&graph->lock);
+  put(&writer, "digraph tactus {\n");
+  for (uint32_t i = 0; i < graph->node_count && !writer.has_stopped; i++) {
+    const node_t *node = graph->nodes[i];
+    if (node->is_removed) continue;
+    put(&writer, "n%u [label=\"", node->number);
+    put_label(&writer, node->command);
+    put(&writer, "\"];\n");
+    for (uint32_t j = 0; j < node->dependency_count; j++) {
+      put(&writer, "n%u -> n%u;\n", graph->nodes[node->dependencies[j]]->number, node->number);
+    }
+  }
+  put(&writer, "}\n");
+  pthread_mutex_unlock(&graph->lock);
+  return writer.has_stopped ? FAIL(TAC_ERROR_CANCELLED, "the write function stopped") : TAC_OK;
+}

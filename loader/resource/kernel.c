@@ -1,0 +1,131 @@
+// Kernels; program.h has their struct and their lifetime.
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "resource/program.h"
+
+static int compare_names(const void *left, const void *right) {
+  return strcmp(left, right);
+}
+
+// Observers get a kernel's name after the kernel may be gone, so names are kept for good.
+static const char *intern(const char *name) {
+  static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+  static void *names;
+  pthread_mutex_lock(&lock);
+  char **slot = tfind(name, &names, compare_names);
+  if (!slot) {
+    char *copy = strdup(name);
+    slot = copy ? tsearch(copy, &names, compare_names) : NULL;
+    if (!slot) free(copy);
+  }
+  const char *interned = slot ? *slot : NULL;
+  pthread_mutex_unlock(&lock);
+  return interned;
+}
+
+static tac_status_t add_kernel(tac_program_t *program, const char *name, void *native) {
+  tac_device_t *device = program->device;
+  tac_kernel_t *kernel = calloc(1, sizeof *kernel);
+  if (!kernel) return OUT_OF_MEMORY("a kernel");
+  kernel->desc.struct_size = sizeof kernel->desc;
+  tac_status_t status =
+      device->adapter->kernel_create(program->desc.program, name, native, &kernel->desc);
+  if (status != TAC_OK) {
+    free(kernel);
+    return device_note(device, status);
+  }
+  handle_init(&kernel->handle, HANDLE_KERNEL, REF_INTERNAL);
+  kernel->device = device;
+  kernel->is_wrapped = native != NULL;
+  tac_kernel_info_t *info = &kernel->info;
+  struct_read(info, sizeof *info, kernel->desc.info);
+  info->name = name;
+  info->program = program;
+  if (info->max_group_size == 0) info->max_group_size = MAX(device->info.max_group_size, 1);
+  if (info->preferred_group_size == 0 || info->preferred_group_size > info->max_group_size) {
+    info->preferred_group_size = info->max_group_size;
+  }
+  kernel->limits = command_launch_limits(kernel);
+  kernel->next = program->kernels;
+  program->kernels = kernel;
+  return TAC_OK;
+}
+
+static tac_status_t get_kernel(tac_program_t *program, const char *name, void *native,
+                               tac_kernel_t **out_kernel) {
+  CHECK_POINTER(name);
+  CHECK_POINTER(out_kernel);
+  const char *interned = intern(name);
+  if (!interned) return OUT_OF_MEMORY("a kernel's name");
+  tac_status_t status = TAC_OK;
+  pthread_mutex_lock(&program->lock);
+  tac_kernel_t *kernel = native ? NULL : program->kernels;
+  while (kernel && (kernel->info.name != interned || kernel->is_wrapped)) kernel = kernel->next;
+  if (!kernel) {
+    status = add_kernel(program, interned, native);
+    kernel = program->kernels;
+  }
+  pthread_mutex_unlock(&program->lock);
+  TRY(status);
+  *out_kernel = kernel;
+  return tac_kernel_retain(kernel);
+}
+
+tac_status_t tac_kernel_create(tac_program_t *program, const char *name,
+                               tac_kernel_t **out_kernel) {
+  TRY(program_check_linked(program));
+  return get_kernel(program, name, NULL, out_kernel);
+}
+
+tac_status_t tac_kernel_wrap(tac_program_t *program, void *native, const char *name,
+                             tac_kernel_t **out_kernel) {
+  TRY(program_check_linked(program));
+  TRY(device_open_for_wrapping(program->device));
+  CHECK_POINTER(native);
+  return get_kernel(program, name, native, out_kernel);
+}
+
+tac_status_t tac_kernel_retain(tac_kernel_t *kernel) {
+  TRY(handle_retain(kernel, HANDLE_KERNEL));
+  return tac_program_retain(kernel->info.program);
+}
+
+tac_status_t tac_kernel_release(tac_kernel_t *kernel) {
+  if (!kernel) return TAC_OK;
+  TRY(handle_check_release(kernel, HANDLE_KERNEL));
+  (void)handle_unref(&kernel->handle, REF_USER);
+  return tac_program_release(kernel->info.program);
+}
+
+tac_status_t tac_kernel_get_info(tac_kernel_t *kernel, tac_kernel_info_t *out_info) {
+  TRY(handle_check(kernel, HANDLE_KERNEL));
+  CHECK_OUTPUT(out_info);
+  struct_write(out_info, &kernel->info, sizeof kernel->info);
+  return TAC_OK;
+}
+
+tac_status_t tac_kernel_get_max_cooperative_groups(tac_kernel_t *kernel, uint32_t group_size,
+                                                   size_t local_memory_bytes, uint32_t *out_count) {
+  TRY(handle_check(kernel, HANDLE_KERNEL));
+  CHECK_POINTER(out_count);
+  tac_device_t *device = kernel->device;
+  bool is_supported = device_has(device, TAC_CAP_COOPERATIVE_LAUNCH) &&
+                      device->adapter->kernel_get_max_cooperative_groups;
+  TRY(device_require(device, is_supported, "cooperative launches"));
+  if (group_size == 0 || group_size > kernel->info.max_group_size) {
+    return FAIL(TAC_ERROR_INVALID_LAUNCH, "%s takes work-groups of 1 to %u work-items, not %u",
+                kernel->info.name, kernel->info.max_group_size, group_size);
+  }
+  return device_note(device, device->adapter->kernel_get_max_cooperative_groups(
+                                 kernel->desc.kernel, group_size, local_memory_bytes, out_count));
+}
+
+tac_status_t tac_kernel_get_native(tac_kernel_t *kernel, void **out_native) {
+  TRY(handle_check(kernel, HANDLE_KERNEL));
+  CHECK_POINTER(out_native);
+  TRY(device_require_natives(kernel->device));
+  *out_native = kernel->desc.native;
+  return TAC_OK;
+}
