@@ -19,14 +19,9 @@ add_library(tactus_trace MODULE trace/module.c)
 target_link_libraries(tactus_trace PRIVATE tactus_trace_writer)
 target_link_options(tactus_trace PRIVATE LINKER:-z,defs)
 
-add_executable(tactus_command
-  main.c devices.c failure.c fixture.c ls.c options.c output.c process.c samples.c
-  bench/bench.c bench/measure.c bench/report.c bench/work.c bench/raw/raw.c
-  bench/rows_commands.c bench/rows_first_list.c bench/rows_graphs.c bench/rows_scale.c
-  bench/rows_threads.c bench/rows_trace.c
-  check/check.c check/ageing.c check/batch.c check/load.c check/ping_pong.c check/report.c
-  check/scenarios.c check/tally.c
-  run/run.c run/summary.c run/supervise.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c bench/*.c check/*.c report/*.c run/*.c sycl/*.c)
+list(FILTER sources EXCLUDE REGEX "/null_adapter\\.c$")
+add_executable(tactus_command ${sources} bench/raw/raw.c)
 set_target_properties(tactus_command PROPERTIES OUTPUT_NAME tactus)
 target_link_libraries(tactus_command PRIVATE
   tactus_trace_writer tactus_kernels tactus_adapter_common)
