@@ -1,4 +1,4 @@
-// What every public object starts with, and the checks of what callers pass in.
+// What every public object starts with: its kind and its references.
 #ifndef TACTUS_LOADER_BASE_HANDLE_H_
 #define TACTUS_LOADER_BASE_HANDLE_H_
 
@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/process.h"
+#include "base/sized.h"
 
 // The first word of an object. Unlikely values, so that other memory is rarely taken for one.
 typedef enum {
@@ -18,6 +19,8 @@ typedef enum {
   HANDLE_NODE,  // A recorded event.
   HANDLE_GRAPH,
   HANDLE_OBSERVER,
+  HANDLE_POOL,
+  HANDLE_PHYSICAL,
 } handle_kind_t;
 
 // One word counts the caller's references and the loader's own. The object is freed when both are
@@ -72,48 +75,5 @@ tac_status_t handle_retain(void *object, handle_kind_t kind);
 
 // handle_check, and that the caller still has a reference to give back.
 tac_status_t handle_check_release(void *object, handle_kind_t kind);
-
-#define CHECK_POINTER(pointer) \
-  TRY((pointer) ? TAC_OK : FAIL(TAC_ERROR_INVALID_ARGUMENT, "%s is null", #pointer))
-
-// Checks the size that a caller gave for a struct, or for the items of an array, of which this
-// library knows `known` bytes. With `input`, also that the bytes past those are zero. It
-// refuses a shorter one, so a struct that grows must first pass its size in release 1.0 here.
-OUT_OF_LINE tac_status_t struct_check_size(const void *input, size_t size, size_t known,
-                                           const char *name);
-
-// Refuses a value in a field that has no meaning yet, so that a later release can give it one.
-tac_status_t struct_check_unset(uint32_t field, const char *name);
-
-#define CHECK_INPUT(input)                                                          \
-  do {                                                                              \
-    CHECK_POINTER(input);                                                           \
-    if (UNLIKELY((input)->struct_size != sizeof *(input))) {                        \
-      TRY(struct_check_size(input, (input)->struct_size, sizeof *(input), #input)); \
-    }                                                                               \
-  } while (0)
-
-#define CHECK_OUTPUT(output)                                                          \
-  do {                                                                                \
-    CHECK_POINTER(output);                                                            \
-    if ((output)->struct_size != sizeof *(output)) {                                  \
-      TRY(struct_check_size(NULL, (output)->struct_size, sizeof *(output), #output)); \
-    }                                                                                 \
-  } while (0)
-
-static inline tac_status_t check_flags(uint32_t flags, uint32_t known, const char *what) {
-  if ((flags & ~known) == 0) return TAC_OK;
-  return FAIL(TAC_ERROR_INVALID_ARGUMENT, "unknown %s flags 0x%x", what, flags & ~known);
-}
-
-// Fills a result that has passed CHECK_OUTPUT from `value`, keeping its struct_size.
-void struct_write(void *output, const void *value, size_t known);
-
-// Copies a struct that starts with its size from an adapter, which may be older or newer.
-void struct_read(void *copy, size_t known, const void *source);
-
-// Copies `count` items of `known` bytes from an array of another stride. The caller frees it.
-OUT_OF_LINE tac_status_t struct_pack(const void *items, size_t count, size_t stride, size_t known,
-                                     const char *name, void **out_packed);
 
 #endif  // TACTUS_LOADER_BASE_HANDLE_H_

@@ -66,7 +66,7 @@ tac_status_t command_set_args(command_t *command, uint32_t count, uint32_t strid
   if (count > 0) {
     CHECK_POINTER(args);
     if (UNLIKELY(stride != sizeof *args)) {
-      TRY(struct_pack(args, count, stride, sizeof *args, "args", out_packed));
+      TRY(struct_pack(args, count, stride, SIZES_OF(args), "args", out_packed));
       args = *out_packed;
     }
   }

@@ -231,8 +231,9 @@ static tac_status_t shake_hands(backend_t *backend) {
 }
 
 static bool is_complete(const tac_adapter_device_desc_t *desc) {
-  if (!desc || desc->struct_size < sizeof *desc) return false;
-  return desc->unavailable_reason || (desc->info && desc->info->struct_size >= sizeof *desc->info);
+  if (!desc || desc->struct_size < SIZES_OF(desc).first) return false;
+  return desc->unavailable_reason ||
+         (desc->info && desc->info->struct_size >= SIZES_OF(desc->info).first);
 }
 
 static tac_status_t enumerate(backend_t *backend) {

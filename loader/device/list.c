@@ -88,8 +88,7 @@ static tac_status_t visit(listing_t *listing, const char *text) {
 static void append(listing_t *listing, const void *item, size_t bytes) {
   if (listing->count < listing->capacity) {
     char *slot = listing->items + (size_t)listing->count * listing->stride;
-    memset(slot, 0, listing->stride);
-    memcpy(slot, item, bytes);
+    struct_fit(slot, listing->stride, item, bytes);
   }
   listing->count++;
 }
@@ -117,7 +116,7 @@ tac_status_t tac_device_list(const char *selector, uint32_t capacity, tac_device
 tac_status_t tac_device_list_unavailable(const char *selector, uint32_t capacity, uint32_t stride,
                                          tac_unavailable_t *out_items, uint32_t *out_count) {
   CHECK_POINTER(out_count);
-  if (capacity > 0) TRY(struct_check_size(NULL, stride, sizeof *out_items, "out_items"));
+  if (capacity > 0) TRY(struct_check_size(stride, SIZES_OF(out_items), "out_items"));
   listing_t listing = {.on_unavailable = append_unavailable,
                        .items = (char *)out_items,
                        .capacity = capacity,

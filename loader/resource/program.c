@@ -73,8 +73,8 @@ static tac_status_t build(tac_program_t *program, tac_program_desc_t desc) {
   program->image = image_copy(desc.image, desc.image_bytes, desc.format, &program->image_bytes);
   if (!program->image) return OUT_OF_MEMORY("a program's image");
   void *constants = NULL;
-  TRY(struct_pack(desc.constants, desc.constant_count, desc.constant_stride, sizeof *desc.constants,
-                  "constants", &constants));
+  tac_status_t status = struct_pack(desc.constants, desc.constant_count, desc.constant_stride,
+                                    SIZES_OF(desc.constants), "constants", &constants);
   desc.struct_size = sizeof desc;
   desc.image = program->image;
   desc.image_bytes = program->image_bytes;
@@ -82,7 +82,7 @@ static tac_status_t build(tac_program_t *program, tac_program_desc_t desc) {
   desc.constants = constants;
   desc.constant_stride = sizeof *desc.constants;
   tac_device_t *device = program->device;
-  tac_status_t status = check_constants(desc.constants, desc.constant_count);
+  if (status == TAC_OK) status = check_constants(desc.constants, desc.constant_count);
   if (status == TAC_OK) {
     status = device->adapter->program_build(device->native, &desc, &program->desc);
   }
