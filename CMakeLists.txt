@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(Tactus VERSION 1.0.0 LANGUAGES C
+project(Tactus VERSION 1.1.0 LANGUAGES C
   DESCRIPTION "One small C ABI over CUDA, HIP, Level Zero and OpenCL, with times that are right")
 
 # A project that includes this one gets only the loader and the adapters, unless it asks for more.

@@ -89,6 +89,7 @@ tac_status_t vendor_describe(tac_adapter_device_t *device) {
   info->vendor_id = 0x10DE;
   info->device_id = device->facts.pci_ids >> 16;
   info->capabilities |= TAC_CAP_NATIVE_GRAPHS | TAC_CAP_LINK | TAC_CAP_FAULT_DETECTION;
+  device->desc.flags |= TAC_ADAPTER_UPDATES_LAUNCH | TAC_ADAPTER_BATCHES;
   if (capability >= 53) info->capabilities |= TAC_CAP_FP16;
   info->image_formats = TAC_IMAGE_PTX | TAC_IMAGE_CUBIN | TAC_IMAGE_FATBIN;
   info->max_arg_bytes = capability >= 70 && version >= 12010 ? 32764 : 4096;

@@ -39,6 +39,7 @@ typedef struct tac_adapter_lane tac_adapter_lane_t; /* runs its commands strictl
 typedef struct tac_adapter_event tac_adapter_event_t;
 typedef struct tac_adapter_graph tac_adapter_graph_t;
 typedef struct tac_adapter_node tac_adapter_node_t;
+typedef struct tac_adapter_physical tac_adapter_physical_t;
 
 /* What the loader offers an adapter. It lives as long as the process. */
 typedef struct tac_adapter_loader_t {
@@ -58,6 +59,14 @@ typedef struct tac_adapter_loader_t {
 #define TAC_ADAPTER_HOST_CLOCK 0x1U /* stamps are time_now_ns() values; no clock_sample needed */
 #define TAC_ADAPTER_PEER_WAITS 0x2U /* lanes can wait for events of the platform's devices */
 #define TAC_ADAPTER_CHOOSES_LOCAL_SIZE 0x4U /* a launch may arrive with local_size all zeros */
+/* Shared memory migrates page by page, or not at all, so the loader may carve up an allocation. */
+#define TAC_ADAPTER_SHARED_BY_PAGE 0x8U
+#define TAC_ADAPTER_UPDATES_LAUNCH 0x10U /* graph_update takes another kernel and other sizes too \
+                                          */
+#define TAC_ADAPTER_GRAPH_TAGS 0x20U     /* graph_add takes a TAG, and `submit` its `tags` */
+/* Launches in a row run faster as a chain that graph_set_launches refills, so the loader batches
+ * them. Set it only where that has been measured. */
+#define TAC_ADAPTER_BATCHES 0x40U
 
 typedef struct tac_adapter_device_desc_t {
   uint32_t struct_size;
@@ -151,7 +160,17 @@ typedef struct tac_adapter_prefetch_t {
   size_t bytes;
 } tac_adapter_prefetch_t;
 
-/* `kind` is LAUNCH, COPY, FILL, PREFETCH, GRAPH or MARKER, which does nothing but wait and signal.
+/* With TAC_CAP_NATIVE_COMMANDS. Call the function once, between the waits and the signal, with the
+ * device current and the lane's native handle. Keep what it enqueues in order with the lane's other
+ * commands, hold no lock meanwhile, and return a failure of its own as it is. */
+typedef struct tac_adapter_native_t {
+  tac_native_function_t function;
+  void *user_data;
+  uint32_t flags; /* TAC_NATIVE_* */
+  uint32_t reserved;
+} tac_adapter_native_t;
+
+/* `kind` is LAUNCH, COPY, FILL, PREFETCH, GRAPH, NATIVE or MARKER, which only waits and signals.
  * Give TAC_ERROR_UNSUPPORTED for a kind that you do not know. */
 typedef struct tac_adapter_command_t {
   uint32_t struct_size;
@@ -162,6 +181,7 @@ typedef struct tac_adapter_command_t {
     tac_adapter_fill_t fill;
     tac_adapter_prefetch_t prefetch;
     tac_adapter_graph_t *graph;
+    tac_adapter_native_t native;
   } as;
 } tac_adapter_command_t;
 
@@ -183,6 +203,9 @@ typedef struct tac_adapter_submit_t {
    * new, or it has completed and so has all that waited for it: reset it here if need be. The
    * loader may reuse it as soon as it completes, so do not keep it to order later commands. */
   tac_adapter_event_t *signal;
+  /* Since 1.1, for a GRAPH that has tags: null, or a timed event for each, in the order of adding,
+   * to be signalled like a MARKER's at its place in this replay and in no later one. */
+  tac_adapter_event_t *const *tags;
 } tac_adapter_submit_t;
 
 /* ---- Lanes and events ----------------------------------------------------------------------- */
@@ -328,6 +351,47 @@ typedef struct tac_adapter_t {
   tac_status_t (*graph_update)(tac_adapter_graph_t *graph, tac_adapter_node_t *node,
                                const tac_adapter_command_t *command);
   void (*graph_destroy)(tac_adapter_graph_t *graph);
+
+  /* -- Optional, since 1.1. An older loader never calls them. -- */
+
+  /* graph_update for `count` launch nodes at once, each to any launch. After a failure the graph
+   * is only destroyed. */
+  tac_status_t (*graph_set_launches)(tac_adapter_graph_t *graph, uint32_t count,
+                                     tac_adapter_node_t *const *nodes,
+                                     const tac_adapter_command_t *const *commands);
+  /* With TAC_CAP_RECORDED_NATIVE_COMMANDS. Calls the function now, and gives its work as a final
+   * graph, which `submit` and graph_add then take as a GRAPH command. */
+  tac_status_t (*graph_capture)(tac_adapter_device_t *device, const tac_adapter_native_t *native,
+                                tac_adapter_graph_t **out_graph);
+
+  /* With TAC_CAP_CURRENT_DEVICE: the one exception to rule 4. `flags` are TAC_CURRENT_*. */
+  tac_status_t (*device_make_current)(tac_adapter_device_t *device, uint32_t flags);
+
+  /* What the driver knows of a pointer: fills in kind, base and bytes, and for device memory its
+   * owner. All are zeroed before the call, and stay so for memory that it does not know. */
+  tac_status_t (*memory_identify)(tac_adapter_device_t *device, const void *pointer,
+                                  tac_memory_info_t *out_info, tac_adapter_device_t **out_owner);
+
+  /* A native kernel's name, from malloc, and its native program, or null if the driver does not
+   * tell that. program_wrap must then take null. */
+  tac_status_t (*kernel_identify)(tac_adapter_device_t *device, void *native, char **out_name,
+                                  void **out_program);
+
+  /* With TAC_CAP_VIRTUAL_MEMORY. The loader keeps the books: each range is one whole reservation
+   * or one whole mapping, and physical memory outlives its mappings. */
+  tac_status_t (*virtual_get_granularity)(tac_adapter_device_t *device, size_t *out_minimum,
+                                          size_t *out_recommended);
+  tac_status_t (*virtual_reserve)(tac_adapter_device_t *device, const void *hint, size_t bytes,
+                                  void **out_pointer);
+  tac_status_t (*virtual_free)(tac_adapter_device_t *device, void *pointer, size_t bytes);
+  tac_status_t (*physical_create)(tac_adapter_device_t *device, size_t bytes,
+                                  tac_adapter_physical_t **out_physical);
+  void (*physical_destroy)(tac_adapter_device_t *device, tac_adapter_physical_t *physical);
+  tac_status_t (*virtual_map)(tac_adapter_device_t *device, void *pointer, size_t bytes,
+                              tac_adapter_physical_t *physical, size_t offset, tac_access_t access);
+  tac_status_t (*virtual_unmap)(tac_adapter_device_t *device, void *pointer, size_t bytes);
+  tac_status_t (*virtual_set_access)(tac_adapter_device_t *device, void *pointer, size_t bytes,
+                                     tac_access_t access);
 } tac_adapter_t;
 
 /* Returns the adapter's table, which lives as long as the process, or null to decline a loader of

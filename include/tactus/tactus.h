@@ -8,9 +8,10 @@
  * - A null or wrong-kind handle gives TAC_ERROR_INVALID_HANDLE. Any other null pointer that is not
  *   called optional gives TAC_ERROR_INVALID_ARGUMENT.
  * - Set `struct_size` to sizeof the struct, for inputs and for results, and zero what you do not
- *   use. A struct shorter than it was in 1.0 is TAC_ERROR_INVALID_ARGUMENT. Fields that this
- *   library is too old to know, and reserved ones, must be zero in an input (else
- *   TAC_ERROR_UNSUPPORTED), and are zeroed in a result.
+ *   use. A struct shorter than in its first release is TAC_ERROR_INVALID_ARGUMENT. Fields that
+ *   the caller is too old to know count as zero. Fields that this library is too old to know, and
+ *   reserved ones, must be zero in an input (else TAC_ERROR_UNSUPPORTED), and are zeroed in a
+ *   result.
  * - A list function stores up to `capacity` items and always reports the full count. With a
  *   capacity of 0 the array may be null.
  * - Objects are born with one reference. Releasing never waits for the device and never cancels
@@ -32,7 +33,7 @@ extern "C" {
 #define TAC_API __attribute__((visibility("default")))
 
 #define TAC_VERSION_MAJOR 1
-#define TAC_VERSION_MINOR 0
+#define TAC_VERSION_MINOR 1
 #define TAC_VERSION_PATCH 0
 
 typedef struct tac_device tac_device_t;
@@ -42,6 +43,8 @@ typedef struct tac_queue tac_queue_t;
 typedef struct tac_event tac_event_t;
 typedef struct tac_graph tac_graph_t;
 typedef struct tac_observer tac_observer_t;
+typedef struct tac_pool tac_pool_t;
+typedef struct tac_physical tac_physical_t;
 
 /* ---- Limits. Past one, a call gives TAC_ERROR_LIMIT at once. -------------------------------- */
 
@@ -130,6 +133,12 @@ typedef enum tac_device_type_t {
 #define TAC_CAP_ATOMIC_FLOAT64 (1ULL << 19)
 #define TAC_CAP_GENERIC_ADDRESSES (1ULL << 20) /* one pointer type for global and local memory */
 #define TAC_CAP_ERROR_CORRECTION (1ULL << 21)
+#define TAC_CAP_NATIVE_COMMANDS (1ULL << 22)          /* tac_queue_native_command */
+#define TAC_CAP_RECORDED_NATIVE_COMMANDS (1ULL << 23) /* and in graphs too */
+#define TAC_CAP_VIRTUAL_MEMORY (1ULL << 24)           /* tac_virtual_* and tac_physical_* */
+#define TAC_CAP_DEFAULT_QUEUE (1ULL << 25)            /* tac_queue_wrap takes null for it */
+#define TAC_CAP_CURRENT_DEVICE (1ULL << 26) /* native code needs tac_device_make_current */
+#define TAC_CAP_ROUNDED_DIVIDE (1ULL << 27) /* 32-bit divide and sqrt can be correctly rounded */
 
 /* Memory orders and scopes, as bits. A stronger or wider one implies those below it. */
 #define TAC_ORDER_RELAXED 0x01U
@@ -203,6 +212,13 @@ typedef struct tac_device_info_t {
   uint32_t fence_scopes;
   uint8_t uuid[16];
   uint32_t max_group_registers; /* 32-bit registers for one work-group */
+  /* Since 1.1: how an Intel GPU's execution units are arranged. */
+  uint32_t slice_count;
+  uint32_t subslices_per_slice;
+  uint32_t units_per_subslice;
+  uint32_t threads_per_unit;
+  uint32_t unit_simd_width;
+  uint32_t reserved;
 } tac_device_info_t;
 
 /* The devices that `selector` picks, such as "cuda:0" or "*:gpu"; "*:*" gives all. A null selector
@@ -293,6 +309,11 @@ typedef struct tac_memory_info_t {
 /* The allocation that holds `pointer`. For any other pointer: TAC_MEMORY_UNKNOWN and zeros. */
 TAC_API tac_status_t tac_memory_get_info(const void *pointer, tac_memory_info_t *out_info);
 
+/* The same, and also for what the program got from the driver of `device` itself, as by cudaMalloc.
+ * Such memory works in every copy and fill, and stays the program's to free. */
+TAC_API tac_status_t tac_device_get_memory_info(tac_device_t *device, const void *pointer,
+                                                tac_memory_info_t *out_info);
+
 typedef enum tac_advice_t {
   TAC_ADVICE_DEFAULT = 0, /* takes back all earlier advice */
   TAC_ADVICE_READ_MOSTLY = 1,
@@ -305,6 +326,85 @@ typedef enum tac_advice_t {
  * no use for it. Errors: INVALID_ARGUMENT if the range is not inside one allocation. */
 TAC_API tac_status_t tac_memory_advise(tac_device_t *device, const void *pointer, size_t bytes,
                                        tac_advice_t advice);
+
+/* ---- Pools: freed memory is kept for the next allocation, up to a bound --------------------- */
+
+typedef struct tac_pool_desc_t {
+  uint32_t struct_size;
+  tac_memory_kind_t kind;
+  uint64_t max_bytes;  /* the most that it takes from the driver; 0 for no limit */
+  uint64_t keep_bytes; /* free memory beyond this goes back to the driver; 0 for the default */
+} tac_pool_desc_t;
+
+/* A pool for tac_queue_allocate. Its allocations keep it alive. Errors: UNSUPPORTED kind. */
+TAC_API tac_status_t tac_pool_create(tac_device_t *device, const tac_pool_desc_t *desc,
+                                     tac_pool_t **out_pool);
+
+/* The device's own pool, which serves whoever names none. It is retained for the caller. */
+TAC_API tac_status_t tac_device_get_pool(tac_device_t *device, tac_memory_kind_t kind,
+                                         tac_pool_t **out_pool);
+TAC_API tac_status_t tac_pool_retain(tac_pool_t *pool);
+TAC_API tac_status_t tac_pool_release(tac_pool_t *pool);
+
+typedef struct tac_pool_info_t {
+  uint32_t struct_size;
+  tac_memory_kind_t kind;
+  tac_device_t *device;
+  uint64_t max_bytes;
+  uint64_t keep_bytes;
+  uint64_t reserved_bytes; /* what it has from the driver */
+  uint64_t used_bytes;     /* of that, in live allocations */
+  uint64_t peak_reserved_bytes;
+  uint64_t peak_used_bytes;
+} tac_pool_info_t;
+
+TAC_API tac_status_t tac_pool_get_info(tac_pool_t *pool, tac_pool_info_t *out_info);
+TAC_API tac_status_t tac_pool_set_keep_bytes(tac_pool_t *pool, uint64_t keep_bytes);
+
+/* Gives the driver back free memory that no work can still use, down to `keep_bytes`. */
+TAC_API tac_status_t tac_pool_trim(tac_pool_t *pool, uint64_t keep_bytes);
+
+/* ---- Virtual memory: addresses and the memory behind them, apart ----------------------------
+ *
+ * All of these need TAC_CAP_VIRTUAL_MEMORY (else TAC_ERROR_UNSUPPORTED). Sizes, offsets and
+ * addresses are multiples of the granularity (else TAC_ERROR_INVALID_ARGUMENT). A mapped range is
+ * TAC_MEMORY_DEVICE, and a copy, fill or kernel may span mappings that adjoin. */
+
+typedef enum tac_access_t {
+  TAC_ACCESS_NONE = 0,
+  TAC_ACCESS_READ = 1,
+  TAC_ACCESS_READ_WRITE = 2
+} tac_access_t;
+
+/* The least granularity, and the one that is fastest. */
+TAC_API tac_status_t tac_virtual_get_granularity(tac_device_t *device, size_t *out_minimum,
+                                                 size_t *out_recommended);
+
+/* Reserves addresses, at `hint` if that is not null and is free. */
+TAC_API tac_status_t tac_virtual_reserve(tac_device_t *device, const void *hint, size_t bytes,
+                                         void **out_pointer);
+
+/* Errors: INVALID_ARGUMENT unless it is the start of a reservation; INVALID_STATE while any of it
+ * is mapped. */
+TAC_API tac_status_t tac_virtual_free(void *pointer);
+
+/* Device memory that has no address. Its mappings keep it alive. Errors: OUT_OF_DEVICE_MEMORY. */
+TAC_API tac_status_t tac_physical_create(tac_device_t *device, size_t bytes,
+                                         tac_physical_t **out_physical);
+TAC_API tac_status_t tac_physical_retain(tac_physical_t *physical);
+TAC_API tac_status_t tac_physical_release(tac_physical_t *physical);
+
+/* Errors: INVALID_ARGUMENT unless the range is reserved and not mapped, and the memory has those
+ * bytes; UNSUPPORTED for an offset other than 0 where the driver takes none. */
+TAC_API tac_status_t tac_virtual_map(void *pointer, size_t bytes, tac_physical_t *physical,
+                                     size_t offset, tac_access_t access);
+
+/* These take whole mappings, one or several that adjoin. Work that uses them must have ended. */
+TAC_API tac_status_t tac_virtual_unmap(void *pointer, size_t bytes);
+TAC_API tac_status_t tac_virtual_set_access(void *pointer, size_t bytes, tac_access_t access);
+
+/* Of the mapping that holds `pointer`. Errors: INVALID_ARGUMENT if there is none. */
+TAC_API tac_status_t tac_virtual_get_access(const void *pointer, tac_access_t *out_access);
 
 /* ---- Programs and kernels ------------------------------------------------------------------- */
 
@@ -478,7 +578,8 @@ typedef enum tac_command_kind_t {
   TAC_COMMAND_MARKER = 6,
   TAC_COMMAND_BARRIER = 7,
   TAC_COMMAND_TAG = 8,
-  TAC_COMMAND_GRAPH = 9
+  TAC_COMMAND_GRAPH = 9,
+  TAC_COMMAND_NATIVE = 10
 } tac_command_kind_t;
 
 typedef enum tac_arg_kind_t {
@@ -579,6 +680,60 @@ typedef void (*tac_host_function_t)(void *user_data);
 TAC_API tac_status_t tac_queue_host_function(tac_queue_t *queue, tac_host_function_t function,
                                              void *user_data, uint32_t wait_count,
                                              tac_event_t *const *waits, tac_event_t **out_event);
+
+typedef struct tac_allocation_t {
+  uint32_t struct_size;
+  tac_memory_kind_t kind; /* with a pool, its kind or 0 */
+  tac_pool_t *pool;       /* optional; of the queue's device */
+  size_t bytes;
+  size_t alignment; /* 0 or a power of two */
+} tac_allocation_t;
+
+/* Allocates in the queue's order, without waiting. The address is known at once, and the memory is
+ * for the work that follows this command. In a graph the address is the same at every replay, and
+ * the graph owns the memory. Errors: as tac_memory_allocate. */
+TAC_API tac_status_t tac_queue_allocate(tac_queue_t *queue, const tac_allocation_t *allocation,
+                                        void **out_pointer, uint32_t wait_count,
+                                        tac_event_t *const *waits, tac_event_t **out_event);
+
+/* Frees any allocation of the queue's device in the queue's order, without waiting. All work that
+ * uses it must precede this command. Either call frees what either has allocated.
+ * Errors: INVALID_ARGUMENT as for tac_memory_free, and for another device's memory. */
+TAC_API tac_status_t tac_queue_free(tac_queue_t *queue, void *pointer, uint32_t wait_count,
+                                    tac_event_t *const *waits, tac_event_t **out_event);
+
+/* Where a native function puts its work. The handles are those of the table under Interop. */
+typedef struct tac_native_target_t {
+  uint32_t struct_size;
+  uint32_t reserved;
+  void *queue;
+  void *graph; /* with TAC_NATIVE_BUILDS_GRAPH, while recording: a CUgraph or hipGraph_t */
+} tac_native_target_t;
+
+/* Enqueues native work on target->queue, with the device current, and need not wait for it. Any
+ * status but TAC_OK fails the command. It may call Tactus, but must not wait for its own queue. */
+typedef tac_status_t (*tac_native_function_t)(const tac_native_target_t *target, void *user_data);
+
+/* While recording, the function adds its work to target->graph itself. Without this flag, what it
+ * puts on target->queue is captured. */
+#define TAC_NATIVE_BUILDS_GRAPH 0x1U
+
+typedef struct tac_native_command_t {
+  uint32_t struct_size;
+  uint32_t flags; /* TAC_NATIVE_* */
+  tac_native_function_t function;
+  void *user_data;
+} tac_native_command_t;
+
+/* Runs a library's own work, such as a cuBLAS call, as one command: in order, with an event and
+ * times, and with no wait on the host. The function is called once, inside this call; but if the
+ * command has to be held back, later on a thread of Tactus, and never if it is then cancelled. A
+ * recording calls it at once, and its replays repeat the work without it.
+ * Errors: UNSUPPORTED without the capability; the function's own. */
+TAC_API tac_status_t tac_queue_native_command(tac_queue_t *queue,
+                                              const tac_native_command_t *command,
+                                              uint32_t wait_count, tac_event_t *const *waits,
+                                              tac_event_t **out_event);
 
 /* Completes after its wait list or, with none, after all earlier work of the queue. On an
  * out-of-order queue later work does not have to wait for it. */
@@ -696,6 +851,10 @@ TAC_API tac_status_t tac_graph_add_fill(tac_graph_t *graph, const tac_fill_t *fi
 TAC_API tac_status_t tac_graph_add_host_function(tac_graph_t *graph, tac_host_function_t function,
                                                  void *user_data, uint32_t wait_count,
                                                  tac_event_t *const *waits, tac_event_t **out_node);
+TAC_API tac_status_t tac_graph_add_native_command(tac_graph_t *graph,
+                                                  const tac_native_command_t *command,
+                                                  uint32_t wait_count, tac_event_t *const *waits,
+                                                  tac_event_t **out_node);
 TAC_API tac_status_t tac_graph_add_barrier(tac_graph_t *graph, uint32_t wait_count,
                                            tac_event_t *const *waits, tac_event_t **out_node);
 TAC_API tac_status_t tac_graph_add_tag(tac_graph_t *graph, uint32_t wait_count,
@@ -709,6 +868,15 @@ TAC_API tac_status_t tac_graph_finalize(tac_graph_t *graph);
  * sizeof(tac_arg_t). Errors: those of a launch; INVALID_ARGUMENT for another kind of node. */
 TAC_API tac_status_t tac_graph_set_args(tac_graph_t *graph, tac_event_t *node, uint32_t arg_count,
                                         uint32_t arg_stride, const tac_arg_t *args);
+
+/* The same for all of a launch: its kernel, sizes and arguments. */
+TAC_API tac_status_t tac_graph_set_launch(tac_graph_t *graph, tac_event_t *node,
+                                          const tac_launch_t *launch);
+
+/* The same for every node at once: each takes the command of its twin in `source`, a graph of the
+ * same device, recorded with the same kinds of command in the same order and with the same edges.
+ * Errors: INVALID_ARGUMENT, naming the first node that differs. */
+TAC_API tac_status_t tac_graph_update(tac_graph_t *graph, tac_graph_t *source);
 
 #define TAC_GRAPH_FINAL 0x1U
 /* The driver replays it. Otherwise the loader does, one command after another: without
@@ -760,6 +928,12 @@ typedef struct tac_native_device_t {
 
 TAC_API tac_status_t tac_device_get_native(tac_device_t *device, tac_native_device_t *out_native);
 
+#define TAC_CURRENT_IF_NONE 0x1U /* only if the thread has no current context */
+
+/* Makes the device this thread's current one for native code. No other call changes that. It does
+ * nothing without TAC_CAP_CURRENT_DEVICE. */
+TAC_API tac_status_t tac_device_make_current(tac_device_t *device, uint32_t flags);
+
 /* Native work put there follows the queue's earlier commands and precedes its later ones, so the
  * call waits until commands that are held back have reached the driver, and an out-of-order queue
  * runs in order from then on. Do not use the handle during an enqueue on another thread.
@@ -782,6 +956,11 @@ TAC_API tac_status_t tac_program_wrap(tac_device_t *device, void *native,
                                       tac_program_t **out_program);
 TAC_API tac_status_t tac_kernel_wrap(tac_program_t *program, void *native, const char *name,
                                      tac_kernel_t **out_kernel);
+
+/* For a kernel whose program and name are not at hand: the driver is asked for them.
+ * Errors: UNSUPPORTED where it does not tell. */
+TAC_API tac_status_t tac_device_wrap_kernel(tac_device_t *device, void *native,
+                                            tac_kernel_t **out_kernel);
 
 /* ---- Observers: every finished command, for profilers --------------------------------------- */
 

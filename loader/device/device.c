@@ -157,3 +157,11 @@ tac_status_t tac_device_get_native(tac_device_t *device, tac_native_device_t *ou
   struct_write(out_native, &device->natives, sizeof device->natives);
   return TAC_OK;
 }
+
+tac_status_t tac_device_make_current(tac_device_t *device, uint32_t flags) {
+  TRY(handle_check(device, HANDLE_DEVICE));
+  TRY(check_flags(flags, TAC_CURRENT_IF_NONE, "make-current"));
+  if (!device->adapter->device_make_current) return TAC_OK;
+  TRY(device_open(device));
+  return device_note(device, device->adapter->device_make_current(device->native, flags));
+}

@@ -107,6 +107,20 @@ static tac_status_t update(driver_executable_t executable, driver_node_t node,
 
 tac_status_t graph_update(tac_adapter_graph_t *graph, tac_adapter_node_t *node,
                           const tac_adapter_command_t *command) {
-  RETURN_ON_DEVICE(graph->device,
-                   update(graph->executable, (driver_node_t)node, &command->as.launch));
+  return graph_set_launches(graph, 1, &node, &command);
+}
+
+static tac_status_t set_launches(driver_executable_t executable, uint32_t count,
+                                 tac_adapter_node_t *const *nodes,
+                                 const tac_adapter_command_t *const *commands) {
+  for (uint32_t i = 0; i < count; i++) {
+    TRY(update(executable, (driver_node_t)nodes[i], &commands[i]->as.launch));
+  }
+  return TAC_OK;
+}
+
+tac_status_t graph_set_launches(tac_adapter_graph_t *graph, uint32_t count,
+                                tac_adapter_node_t *const *nodes,
+                                const tac_adapter_command_t *const *commands) {
+  RETURN_ON_DEVICE(graph->device, set_launches(graph->executable, count, nodes, commands));
 }

@@ -18,6 +18,9 @@ tac_status_t graph_add(tac_adapter_graph_t *graph, const tac_adapter_command_t *
 tac_status_t graph_finalize(tac_adapter_graph_t *graph);
 tac_status_t graph_update(tac_adapter_graph_t *graph, tac_adapter_node_t *node,
                           const tac_adapter_command_t *command);
+tac_status_t graph_set_launches(tac_adapter_graph_t *graph, uint32_t count,
+                                tac_adapter_node_t *const *nodes,
+                                const tac_adapter_command_t *const *commands);
 void graph_destroy(tac_adapter_graph_t *graph);
 
 #endif  // TACTUS_ADAPTERS_COMMON_STREAM_GRAPH_H_

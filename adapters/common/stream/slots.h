@@ -24,6 +24,7 @@
   .kernel_get_max_cooperative_groups = kernel_get_max_cooperative_groups,                        \
   .lane_query = lane_query, .event_wrap = event_wrap, .event_get_native = event_get_native,      \
   .graph_create = graph_create, .graph_add = graph_add, .graph_finalize = graph_finalize,        \
-  .graph_update = graph_update, .graph_destroy = graph_destroy
+  .graph_update = graph_update, .graph_destroy = graph_destroy,                                  \
+  .graph_set_launches = graph_set_launches
 
 #endif  // TACTUS_ADAPTERS_COMMON_STREAM_SLOTS_H_
