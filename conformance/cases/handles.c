@@ -273,18 +273,18 @@ DEVICE_CASE(handles, null_inputs, 0) {
   CHECK_EQ(graph_info(graph).node_count, 0);
 }
 
-// Makes the call with `sized` as `value`, which is valid but for a size of 0 or one byte too few.
 // What is short is set by the first release, since these structs have grown.
 #define FIRST_SIZE(type)                                       \
   _Generic((type){0}, tac_device_info_t                        \
            : offsetof(tac_device_info_t, slice_count), default \
            : sizeof(type))
 
-#define CHECK_SHORT_REFUSED(type, value, call)                                 \
-  for (uint32_t size = 0; size < FIRST_SIZE(type); size += sizeof(type) - 1) { \
-    type sized = value;                                                        \
-    sized.struct_size = size;                                                  \
-    CHECK_ERROR(call, TAC_ERROR_INVALID_ARGUMENT, "struct_size");              \
+// Makes the call with `sized` as `value`, which is valid but for a size of 0 or one byte too few.
+#define CHECK_SHORT_REFUSED(type, value, call)                                     \
+  for (uint32_t size = 0; size < FIRST_SIZE(type); size += FIRST_SIZE(type) - 1) { \
+    type sized = value;                                                            \
+    sized.struct_size = size;                                                      \
+    CHECK_ERROR(call, TAC_ERROR_INVALID_ARGUMENT, "struct_size");                  \
   }
 
 DEVICE_CASE(structs, short_inputs_are_refused, 0) {
