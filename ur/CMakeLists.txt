@@ -44,13 +44,12 @@ target_include_directories(tactus_ur_headers SYSTEM INTERFACE "${headers}")
 target_include_directories(tactus_ur_headers INTERFACE "${PROJECT_SOURCE_DIR}/include")
 set_target_properties(tactus_ur_headers PROPERTIES ONEAPI_ROOT "${oneapi}")
 
-add_library(tactus_ur_objects OBJECT
-  adapter.c buffer.c command.c command_buffer.c context.c device.c device_info.c event.c kernel.c
-  launch.c map.c metadata.c platform.c pool.c program.c program_info.c queue.c release.c report.c
-  transfer.c usm.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/backend\\.c$")
+add_library(tactus_ur_objects OBJECT ${sources})
 # An entry point with a misspelt name would otherwise count as not implemented.
 target_compile_options(tactus_ur_objects PRIVATE -Wmissing-prototypes)
-target_link_libraries(tactus_ur_objects PUBLIC tactus tactus_ur_headers Threads::Threads)
+target_link_libraries(tactus_ur_objects PUBLIC tactus tactus_ur_headers Threads::Threads ${CMAKE_DL_LIBS})
 
 include(GNUInstallDirs)
 add_custom_target(tactus_ur)
@@ -67,6 +66,15 @@ foreach(backend cuda hip level_zero opencl)
   install(TARGETS ${plugin} LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}/tactus/ur")
   add_dependencies(tactus_ur ${plugin})
 endforeach()
+
+# The UR loader takes every adapter that a folder on its search path has, so those that hide none of
+# Intel's have a folder of their own. It is as deep as the other, for the plugins' run path.
+set(added "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/tactus/ur-added")
+file(MAKE_DIRECTORY "${added}")
+foreach(name libur_adapter_cuda.so.0 libur_adapter_hip.so.0)
+  file(CREATE_LINK "../ur/${name}" "${added}/${name}" SYMBOLIC)
+endforeach()
+install(DIRECTORY "${added}" DESTINATION "${CMAKE_INSTALL_LIBDIR}/tactus")
 
 # For OpenCL interop, the SYCL runtime finds the adapter by this soname and looks up clRetain* in
 # it. An auxiliary library takes part in that look-up, and may be absent.

@@ -13,16 +13,17 @@ endif()
 set(TACTUS_SYCL_FLAGS "" CACHE STRING "More icpx options for the SYCL tests, such as another target")
 separate_arguments(flags UNIX_COMMAND "${TACTUS_SYCL_FLAGS}")
 
-set(programs atomics event_order graph_barriers profiling_tag transfers kernels globals)
-foreach(program ${programs} benchmark)
-  set(source "${CMAKE_CURRENT_SOURCE_DIR}/${program}.cpp")
-  add_custom_command(OUTPUT ${program} DEPENDS "${source}" check.hpp cases.hpp
-    COMMAND "${oneapi}/bin/icpx" -fsycl $<IF:$<STREQUAL:${program},benchmark>,-O2,-O1>
-      -Wno-deprecated-declarations -B "${PROJECT_BINARY_DIR}/libexec/tactus" ${flags}
-      "${source}" -o ${program} "-Wl,-rpath,${oneapi}/lib" -ldl -pthread
+# add_sycl_program(name [OPTION...]) builds name.cpp, as the target sycl_<name>.
+file(GLOB headers CONFIGURE_DEPENDS *.hpp)
+function(add_sycl_program name)
+  set(source "${CMAKE_CURRENT_SOURCE_DIR}/${name}.cpp")
+  add_custom_command(OUTPUT ${name} DEPENDS "${source}" ${headers}
+    COMMAND "${oneapi}/bin/icpx" -fsycl -O1 -Wno-deprecated-declarations
+      -B "${PROJECT_BINARY_DIR}/libexec/tactus" ${flags} "${source}" -o ${name}
+      "-Wl,-rpath,${oneapi}/lib" -ldl -pthread ${ARGN}
     COMMAND_EXPAND_LISTS VERBATIM)
-endforeach()
-add_custom_target(sycl_programs ALL DEPENDS ${programs} benchmark)
+  add_custom_target(sycl_${name} ALL DEPENDS ${name})
+endfunction()
 
 # Runs a command of sycl_test.sh.
 function(add_sycl_test name)
@@ -31,15 +32,23 @@ function(add_sycl_test name)
     ENVIRONMENT "TACTUS_BUILD_DIR=${PROJECT_BINARY_DIR};ONEAPI=${oneapi};OCL_ICD_VENDORS=${intel_cpu}")
 endfunction()
 
-foreach(program IN LISTS programs)
+foreach(program atomics event_order graph_barriers profiling_tag transfers kernels globals)
+  add_sycl_program(${program})
   add_sycl_test(${program}_alone alone ./${program})
   add_sycl_test(${program}_beside_intel beside_intel ./${program})
 endforeach()
 add_sycl_test(assertion assertion)
+add_sycl_program(benchmark -O2)
 add_sycl_test(benchmark beside_intel ./benchmark 1)
 add_sycl_test(listing listing cuda:2 hip:2 level_zero:2 opencl:1)
 add_sycl_test(broken_driver broken_driver)
 foreach(backend cuda hip level_zero)
   add_sycl_test(transfers_on_simulated_${backend} simulated ${backend} ./transfers)
   add_sycl_test(graph_barriers_on_simulated_${backend} simulated ${backend} ./graph_barriers)
+endforeach()
+
+# Further programs are defined beside their sources.
+file(GLOB more CONFIGURE_DEPENDS *.cmake)
+foreach(file IN LISTS more)
+  include("${file}")
 endforeach()

@@ -25,7 +25,10 @@ target_link_libraries(ur_client
 add_dependencies(ur_client tactus_ur)
 
 if(TARGET tactus_sim_cuda)
-  tactus_add_test(ur_client_test SOURCES command_buffer_test.c memory_test.c queue_test.c
+  # Every file of cases that has no program of its own below.
+  file(GLOB cases CONFIGURE_DEPENDS *_test.c)
+  list(FILTER cases EXCLUDE REGEX "/(tables|faults|binary|program|hip_[^/]*|opencl_[^/]*)_test\\.c$")
+  tactus_add_test(ur_client_test SOURCES ${cases}
     LIBRARIES ur_client tactus_sim tactus_cuda_headers
     ENVIRONMENT "${cuda_plugin}" "LD_LIBRARY_PATH=$<TARGET_FILE_DIR:tactus_sim_cuda>")
   add_dependencies(ur_client_test tactus_adapter_cuda tactus_sim_cuda)
@@ -44,15 +47,24 @@ if(TARGET tactus_sim_cuda)
 endif()
 
 if(TARGET tactus_sim_hip)
-  tactus_add_test(ur_binary_test SOURCES binary_test.c LIBRARIES ur_client
+  file(GLOB cases CONFIGURE_DEPENDS hip_*_test.c)
+  tactus_add_test(ur_hip_test SOURCES binary_test.c ${cases} LIBRARIES ur_client tactus_sim
     ENVIRONMENT "UR_ADAPTERS_FORCE_LOAD=$<TARGET_FILE:ur_adapter_hip>"
       "LD_LIBRARY_PATH=$<TARGET_FILE_DIR:tactus_sim_cuda>:$<TARGET_FILE_DIR:tactus_sim_cuda>/hip7")
-  add_dependencies(ur_binary_test tactus_adapter_hip tactus_sim_hip tactus_sim_cuda)
+  add_dependencies(ur_hip_test tactus_adapter_hip tactus_sim_hip tactus_sim_cuda)
 endif()
 
 if(TARGET tactus_adapter_opencl AND EXISTS "${oneapi}/etc/OpenCL/vendors")
-  tactus_add_test(ur_program_test SOURCES program_test.c LIBRARIES ur_client LABELS no-sanitizer
+  file(GLOB cases CONFIGURE_DEPENDS opencl_*_test.c)
+  tactus_add_test(ur_opencl_test SOURCES program_test.c ${cases}
+    LIBRARIES ur_client tactus_opencl_headers ${CMAKE_DL_LIBS} LABELS no-sanitizer
     ENVIRONMENT "UR_ADAPTERS_FORCE_LOAD=$<TARGET_FILE:ur_adapter_opencl>"
       "OCL_ICD_VENDORS=${oneapi}/etc/OpenCL/vendors" "LD_LIBRARY_PATH=${oneapi}/lib")
-  add_dependencies(ur_program_test tactus_adapter_opencl)
+  add_dependencies(ur_opencl_test tactus_adapter_opencl)
 endif()
+
+# Tests that need more than that are defined beside their sources.
+file(GLOB more CONFIGURE_DEPENDS *.cmake)
+foreach(file IN LISTS more)
+  include("${file}")
+endforeach()
