@@ -17,14 +17,6 @@
 #define UNUSED __attribute__((unused))
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
-// The one thing in which the plugins differ.
-typedef struct backend_t {
-  const char *name;  // Tactus's name for it
-  ur_backend_t id;
-} backend_t;
-
-extern const backend_t backend;
-
 // The first member of every handle. With several adapters loaded, the UR loader dispatches through
 // `table`.
 typedef struct handle_t {
@@ -55,5 +47,7 @@ static inline ur_result_t handle_retain(handle_t *handle) {
 static inline bool handle_release(handle_t *handle) {
   return atomic_fetch_sub_explicit(&handle->references, 1, memory_order_acq_rel) == 1;
 }
+
+#include "backend.h"
 
 #endif  // TACTUS_UR_API_H_

@@ -82,6 +82,19 @@ ur_result_t buffer_check_range(ur_mem_handle_t buffer, size_t offset, size_t byt
               buffer->bytes);
 }
 
+void buffer_add_mapping(ur_mem_handle_t whole, mapping_t *mapping) {
+  pthread_mutex_lock(&whole->context->lock);
+  mappings_add(&whole->mappings, mapping);
+  pthread_mutex_unlock(&whole->context->lock);
+}
+
+mapping_t *buffer_take_mapping(ur_mem_handle_t whole, const void *pointer) {
+  pthread_mutex_lock(&whole->context->lock);
+  mapping_t *mapping = mappings_take(&whole->mappings, pointer);
+  pthread_mutex_unlock(&whole->context->lock);
+  return mapping;
+}
+
 static ur_result_t create(ur_context_handle_t context, ur_mem_flags_t flags, size_t bytes,
                           ur_mem_handle_t *out_buffer) {
   ur_mem_handle_t buffer = calloc(1, sizeof *buffer);
@@ -187,12 +200,12 @@ ur_result_t urMemGetInfo(ur_mem_handle_t buffer, ur_mem_info_t query, size_t cap
   case UR_MEM_INFO_REFERENCE_COUNT:
     return ANSWER(answer, uint32_t, buffer->handle.references);
   default:
-    return UR_RESULT_ERROR_UNSUPPORTED_ENUMERATION;
+    return REFUSE_QUERY(query);
   }
 }
 
 static ur_result_t check_native_buffers(void) {
-  if (backend.id != UR_BACKEND_OPENCL) return UR_RESULT_SUCCESS;
+  if (!backend.has_native_buffer_objects) return UR_RESULT_SUCCESS;
   return FAIL(UNSUPPORTED_FEATURE, "buffers are pointers in Tactus, and have no cl_mem");
 }
 

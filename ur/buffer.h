@@ -9,8 +9,7 @@
 #define TACTUS_UR_BUFFER_H_
 
 #include "context.h"
-
-typedef struct mapping_t mapping_t;
+#include "mapping.h"
 
 struct ur_mem_handle_t_ {
   handle_t handle;
@@ -51,7 +50,8 @@ static inline char *buffer_address(ur_mem_handle_t buffer) {
 
 ur_result_t buffer_check_range(ur_mem_handle_t buffer, size_t offset, size_t bytes);
 
-// Frees mappings that were never unmapped.
-void mappings_free(mapping_t *mappings);
+// As mappings_add() and mappings_take(), for a whole buffer. It frees those that are left to it.
+void buffer_add_mapping(ur_mem_handle_t whole, mapping_t *mapping);
+mapping_t *buffer_take_mapping(ur_mem_handle_t whole, const void *pointer);
 
 #endif  // TACTUS_UR_BUFFER_H_

@@ -53,24 +53,10 @@ typedef struct target_t {
                .type = UR_COMMAND_##command,             \
                .blocking = (is_blocking)})
 
-ur_result_t command_submit(const target_t *target, command_t command);
-
-// The same, but it also hands out Tactus's event, retained. Queues only.
+// For a queue. It also hands out Tactus's event, retained, unless `out_tactus` is null.
 ur_result_t command_enqueue(const target_t *target, command_t command, tac_event_t **out_tactus);
 
 // Frees `memory` (optional) once `event` has ended, or now if that is null, and releases the event.
 void command_free_after(tac_event_t *event, void *memory);
-
-// Tactus's events for a wait list. Lists of ordinary length need no allocation.
-typedef struct wait_list_t {
-  tac_event_t **events;
-  tac_event_t *room[64];
-} wait_list_t;
-
-ur_result_t wait_list_reserve(wait_list_t *list, uint32_t count);
-ur_result_t wait_list_from_events(wait_list_t *list, uint32_t count,
-                                  const ur_event_handle_t *events);
-// Only after success of one of those.
-void wait_list_free(wait_list_t *list);
 
 #endif  // TACTUS_UR_COMMAND_H_

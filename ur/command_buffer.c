@@ -6,6 +6,7 @@
 #include "device.h"
 #include "queue.h"
 #include "report.h"
+#include "wait_list.h"
 
 ur_result_t urCommandBufferCreateExp(ur_context_handle_t context, ur_device_handle_t device,
                                      const ur_exp_command_buffer_desc_t *desc,
@@ -141,7 +142,7 @@ ur_result_t urCommandBufferGetInfoExp(ur_exp_command_buffer_handle_t commands,
   case UR_EXP_COMMAND_BUFFER_INFO_DESCRIPTOR:
     return answer_bytes(answer, &commands->desc, sizeof commands->desc);
   default:
-    return UR_RESULT_ERROR_UNSUPPORTED_ENUMERATION;
+    return REFUSE_QUERY(query);
   }
 }
 

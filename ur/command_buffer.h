@@ -38,4 +38,10 @@ struct ur_exp_command_buffer_handle_t_ {
 
 ur_result_t command_buffer_append(const target_t *target, command_t command);
 
+// For either kind of target.
+static inline ur_result_t command_submit(const target_t *target, command_t command) {
+  return target->queue ? command_enqueue(target, command, NULL)
+                       : command_buffer_append(target, command);
+}
+
 #endif  // TACTUS_UR_COMMAND_BUFFER_H_

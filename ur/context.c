@@ -89,7 +89,7 @@ ur_result_t urContextGetInfo(ur_context_handle_t context, ur_context_info_t quer
     // takes bytes. Told no, it fills with a kernel of its own.
     return ANSWER(answer, ur_bool_t, false);
   default:
-    return UR_RESULT_ERROR_UNSUPPORTED_ENUMERATION;
+    return REFUSE_QUERY(query);
   }
 }
 

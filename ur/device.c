@@ -7,8 +7,6 @@
 #include "platform.h"
 #include "report.h"
 
-#define INTEL_VENDOR_ID 0x8086
-
 // The driver's extensions, and those from which the SYCL runtime reads aspects on any backend.
 static char *list_extensions(ur_device_handle_t device) {
   const struct {
@@ -198,22 +196,6 @@ ur_result_t urDeviceGetNativeHandle(ur_device_handle_t device, ur_native_handle_
   return UR_RESULT_SUCCESS;
 }
 
-ur_result_t urDeviceCreateWithNativeHandle(ur_native_handle_t native,
-                                           UNUSED ur_adapter_handle_t adapter,
-                                           UNUSED const ur_device_native_properties_t *properties,
-                                           ur_device_handle_t *out_device) {
-  for (ur_platform_handle_t platform = platform_list(); platform; platform = platform->next) {
-    for (uint32_t i = 0; i < platform->device_count; i++) {
-      ur_native_handle_t own;
-      if (urDeviceGetNativeHandle(platform->devices[i], &own) != UR_RESULT_SUCCESS) continue;
-      if (own != native) continue;
-      *out_device = platform->devices[i];
-      return UR_RESULT_SUCCESS;
-    }
-  }
-  return FAIL(INVALID_DEVICE, "no device has that native handle");
-}
-
 ur_result_t urUsmP2PEnablePeerAccessExp(ur_device_handle_t device, ur_device_handle_t peer) {
   return from_tactus(tac_device_set_peer_access(device->tactus, peer->tactus, true));
 }
@@ -235,6 +217,6 @@ ur_result_t urUsmP2PPeerAccessGetInfoExp(ur_device_handle_t device, ur_device_ha
   case UR_EXP_PEER_INFO_UR_PEER_ATOMICS_SUPPORT:
     return ANSWER(answer, int, 0);  // Tactus promises none across a link
   default:
-    return UR_RESULT_ERROR_UNSUPPORTED_ENUMERATION;
+    return REFUSE_QUERY(query);
   }
 }

@@ -2,7 +2,9 @@
 #ifndef TACTUS_UR_DEVICE_H_
 #define TACTUS_UR_DEVICE_H_
 
-#include "api.h"
+#include "backend.h"
+
+#define INTEL_VENDOR_ID 0x8086
 
 struct ur_device_handle_t_ {
   handle_t handle;
@@ -29,10 +31,9 @@ static inline bool device_takes(ur_device_handle_t device, uint32_t formats) {
   return (device->info.image_formats & formats) != 0;
 }
 
-// Whether its shared memory also serves the platform's other devices. Only managed memory does.
+// Whether its shared memory also serves the platform's other devices.
 static inline bool device_shares_across(ur_device_handle_t device) {
-  return device_has(device, TAC_CAP_SHARED_MEMORY) &&
-         (backend.id == UR_BACKEND_CUDA || backend.id == UR_BACKEND_HIP);
+  return device_has(device, TAC_CAP_SHARED_MEMORY) && backend.shares_across_devices;
 }
 
 ur_device_type_t device_type(ur_device_handle_t device);

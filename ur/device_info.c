@@ -60,11 +60,11 @@ static ur_device_usm_access_capability_flags_t usm_access(ur_device_handle_t dev
          (device_has(device, TAC_CAP_CONCURRENT_HOST_ACCESS) ? USM_CONCURRENT_ACCESS : 0);
 }
 
-// What OpenCL's full profile demands of each type, and CUDA and HIP meet.
+// What OpenCL's full profile demands of each type, or more.
 static ur_device_fp_capability_flags_t float_config(bool is_double) {
   ur_device_fp_capability_flags_t flags =
       UR_DEVICE_FP_CAPABILITY_FLAG_ROUND_TO_NEAREST | UR_DEVICE_FP_CAPABILITY_FLAG_INF_NAN;
-  if (is_double || backend.id != UR_BACKEND_OPENCL) {
+  if (is_double || backend.has_full_float) {
     flags |= UR_DEVICE_FP_CAPABILITY_FLAG_ROUND_TO_ZERO |
              UR_DEVICE_FP_CAPABILITY_FLAG_ROUND_TO_INF | UR_DEVICE_FP_CAPABILITY_FLAG_DENORM |
              UR_DEVICE_FP_CAPABILITY_FLAG_FMA;
@@ -76,7 +76,7 @@ static ur_kernel_launch_properties_flags_t launch_capabilities(ur_device_handle_
   ur_kernel_launch_properties_flags_t flags = 0;
   if (device_has(device, TAC_CAP_COOPERATIVE_LAUNCH))
     flags |= UR_KERNEL_LAUNCH_PROPERTIES_FLAG_COOPERATIVE;
-  if (backend.id == UR_BACKEND_CUDA || backend.id == UR_BACKEND_HIP) {
+  if (backend.has_shared_block) {
     flags |= UR_KERNEL_LAUNCH_PROPERTIES_FLAG_WORK_GROUP_MEMORY;
   }
   return flags;
@@ -103,7 +103,7 @@ static ur_result_t answer_identity(ur_device_handle_t device, ur_device_info_t q
   case UR_DEVICE_INFO_IP_VERSION:
     return answer_if_known(answer, info->ip_version);
   case UR_DEVICE_INFO_VERSION:
-    return answer_string(answer, backend.id == UR_BACKEND_HIP && info->architecture[0]
+    return answer_string(answer, backend.version_is_architecture && info->architecture[0]
                                      ? info->architecture
                                      : info->device_version);
   case UR_DEVICE_INFO_BACKEND_RUNTIME_VERSION:
@@ -152,6 +152,28 @@ static ur_result_t answer_partitioning(ur_device_handle_t device, ur_device_info
     return answer_bytes(answer, NULL, 0);
   case UR_DEVICE_INFO_COMPOSITE_DEVICE:
     return ANSWER(answer, ur_device_handle_t, NULL);
+  default:
+    return UR_RESULT_ERROR_UNSUPPORTED_ENUMERATION;
+  }
+}
+
+// How an Intel GPU's execution units are arranged. Libraries size their launches by it.
+static ur_result_t answer_topology(ur_device_handle_t device, ur_device_info_t query,
+                                   answer_t answer) {
+  const tac_device_info_t *info = &device->info;
+  switch (query) {
+  case UR_DEVICE_INFO_GPU_EU_COUNT:
+    return answer_if_known(answer, info->units_per_subslice ? info->compute_units : 0);
+  case UR_DEVICE_INFO_GPU_EU_SLICES:
+    return answer_if_known(answer, info->slice_count);
+  case UR_DEVICE_INFO_GPU_SUBSLICES_PER_SLICE:
+    return answer_if_known(answer, info->subslices_per_slice);
+  case UR_DEVICE_INFO_GPU_EU_COUNT_PER_SUBSLICE:
+    return answer_if_known(answer, info->units_per_subslice);
+  case UR_DEVICE_INFO_GPU_HW_THREADS_PER_EU:
+    return answer_if_known(answer, info->threads_per_unit);
+  case UR_DEVICE_INFO_GPU_EU_SIMD_WIDTH:
+    return answer_if_known(answer, info->unit_simd_width);
   default:
     return UR_RESULT_ERROR_UNSUPPORTED_ENUMERATION;
   }
@@ -225,7 +247,11 @@ static ur_result_t answer_arithmetic(ur_device_handle_t device, ur_device_info_t
   const tac_device_info_t *info = &device->info;
   switch (query) {
   case UR_DEVICE_INFO_SINGLE_FP_CONFIG:
-    return ANSWER(answer, ur_device_fp_capability_flags_t, float_config(false));
+    return ANSWER(
+        answer, ur_device_fp_capability_flags_t,
+        float_config(false) | (device_has(device, TAC_CAP_ROUNDED_DIVIDE)
+                                   ? UR_DEVICE_FP_CAPABILITY_FLAG_CORRECTLY_ROUNDED_DIVIDE_SQRT
+                                   : 0));
   case UR_DEVICE_INFO_HALF_FP_CONFIG:
     return ANSWER(answer, ur_device_fp_capability_flags_t,
                   device_has(device, TAC_CAP_FP16) ? float_config(false) : 0);
@@ -402,12 +428,12 @@ static ur_result_t answer_absent_features(UNUSED ur_device_handle_t device, ur_d
 ur_result_t urDeviceGetInfo(ur_device_handle_t device, ur_device_info_t query, size_t capacity,
                             void *out_value, size_t *out_bytes) {
   static ur_result_t (*const topics[])(ur_device_handle_t, ur_device_info_t, answer_t) = {
-      answer_execution,  answer_identity,        answer_memory,
-      answer_arithmetic, answer_absent_features, answer_partitioning};
+      answer_execution,       answer_identity,     answer_memory,  answer_arithmetic,
+      answer_absent_features, answer_partitioning, answer_topology};
   ur_result_t result = UR_RESULT_ERROR_UNSUPPORTED_ENUMERATION;
   for (size_t i = 0; i < COUNT_OF(topics) && result == UR_RESULT_ERROR_UNSUPPORTED_ENUMERATION;
        i++) {
     result = topics[i](device, query, (answer_t){capacity, out_value, out_bytes});
   }
-  return result;
+  return result == UR_RESULT_ERROR_UNSUPPORTED_ENUMERATION ? REFUSE_QUERY(query) : result;
 }

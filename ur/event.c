@@ -3,10 +3,10 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "command.h"
 #include "context.h"
 #include "device.h"
 #include "report.h"
+#include "wait_list.h"
 
 #define MAX_SPARE_EVENTS TAC_MAX_QUEUE_DEPTH
 
@@ -100,15 +100,14 @@ ur_result_t urEventWait(uint32_t count, const ur_event_handle_t *events) {
   return result;
 }
 
+// A command that failed is complete, and a wait tells why. SYCL has no status for a failure, so
+// with UR_EVENT_STATUS_ERROR a program that polls would go on for ever; and its runtime polls in
+// destructors, where a failed query would end the process.
 static ur_event_status_t execution_status(ur_event_handle_t event) {
-  switch (tac_event_query(event->tactus)) {
-  case TAC_OK:
-    return UR_EVENT_STATUS_COMPLETE;
-  case TAC_NOT_READY:
-    return UR_EVENT_STATUS_SUBMITTED;
-  default:
-    return UR_EVENT_STATUS_ERROR;
-  }
+  tac_status_t status = tac_event_query(event->tactus);
+  if (status == TAC_NOT_READY) return UR_EVENT_STATUS_SUBMITTED;
+  if (status != TAC_OK) report_failure(status);
+  return UR_EVENT_STATUS_COMPLETE;
 }
 
 ur_result_t urEventGetInfo(ur_event_handle_t event, ur_event_info_t query, size_t capacity,
@@ -126,7 +125,7 @@ ur_result_t urEventGetInfo(ur_event_handle_t event, ur_event_info_t query, size_
   case UR_EVENT_INFO_REFERENCE_COUNT:
     return ANSWER(answer, uint32_t, event->handle.references);
   default:
-    return UR_RESULT_ERROR_UNSUPPORTED_ENUMERATION;
+    return REFUSE_QUERY(query);
   }
 }
 
@@ -143,7 +142,7 @@ static tac_status_t read_time(tac_event_t *event, ur_profiling_info_t query, uin
 // A time that is not known yet is waited for.
 ur_result_t urEventGetProfilingInfo(ur_event_handle_t event, ur_profiling_info_t query,
                                     size_t capacity, void *out_value, size_t *out_bytes) {
-  if (query > UR_PROFILING_INFO_COMMAND_COMPLETE) return UR_RESULT_ERROR_UNSUPPORTED_ENUMERATION;
+  if (query > UR_PROFILING_INFO_COMMAND_COMPLETE) return REFUSE_QUERY(query);
   if (out_value && capacity == 0) return FAIL(INVALID_VALUE, "there is no room for the time");
   uint64_t time_ns = 0;
   tac_status_t status = read_time(event->tactus, query, &time_ns);
@@ -173,7 +172,9 @@ static void run_callback(UNUSED tac_event_t *event, UNUSED tac_status_t result, 
 // Tactus tells only of the end, which is "equal to or past" every status.
 ur_result_t urEventSetCallback(ur_event_handle_t event, ur_execution_info_t status,
                                ur_event_callback_t function, void *user_data) {
-  if (status == UR_EXECUTION_INFO_QUEUED) return UR_RESULT_ERROR_UNSUPPORTED_ENUMERATION;
+  if (status == UR_EXECUTION_INFO_QUEUED) {
+    return FAIL(UNSUPPORTED_ENUMERATION, "a callback cannot wait for a command to be queued");
+  }
   if (status == UR_EXECUTION_INFO_SUBMITTED) {
     function(event, status, user_data);
     return UR_RESULT_SUCCESS;

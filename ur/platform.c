@@ -107,7 +107,10 @@ ur_result_t urPlatformGetInfo(ur_platform_handle_t platform, ur_platform_info_t 
   ur_device_handle_t device = platform->devices[0];
   switch (query) {
   case UR_PLATFORM_INFO_NAME:
-    return answer_string(answer, device->info.platform_name);
+    return answer_string(answer,
+                         backend.intel_platform_name && device->info.vendor_id == INTEL_VENDOR_ID
+                             ? backend.intel_platform_name
+                             : device->info.platform_name);
   case UR_PLATFORM_INFO_VENDOR_NAME:
     return answer_string(answer, device->info.platform_vendor);
   case UR_PLATFORM_INFO_VERSION:
@@ -122,7 +125,7 @@ ur_result_t urPlatformGetInfo(ur_platform_handle_t platform, ur_platform_info_t 
   case UR_PLATFORM_INFO_ADAPTER:
     return ANSWER(answer, ur_adapter_handle_t, &the_adapter);
   default:
-    return UR_RESULT_ERROR_UNSUPPORTED_ENUMERATION;
+    return REFUSE_QUERY(query);
   }
 }
 
@@ -134,25 +137,21 @@ ur_result_t urPlatformGetApiVersion(UNUSED ur_platform_handle_t platform,
 
 ur_result_t urPlatformGetBackendOption(UNUSED ur_platform_handle_t platform, const char *option,
                                        const char **out_option) {
-  static const struct {
-    const char *frontend, *opencl, *level_zero;
+  const struct {
+    const char *frontend, *driver;
   } options[] = {
-      {"", "", ""},
-      {"-O0", "-cl-opt-disable", "-ze-opt-disable"},
-      {"-O1", "", "-ze-opt-level=1"},
-      {"-O2", "", "-ze-opt-level=2"},
-      {"-O3", "", "-ze-opt-level=2"},
-      {"-ftarget-compile-fast", "", ""},
-      {"-foffload-fp32-prec-div", "-cl-fp32-correctly-rounded-divide-sqrt",
-       "-ze-fp32-correctly-rounded-divide-sqrt"},
-      {"-foffload-fp32-prec-sqrt", "-cl-fp32-correctly-rounded-divide-sqrt",
-       "-ze-fp32-correctly-rounded-divide-sqrt"},
+      {"", NULL},
+      {"-O0", backend.options.optimize[0]},
+      {"-O1", backend.options.optimize[1]},
+      {"-O2", backend.options.optimize[2]},
+      {"-O3", backend.options.optimize[3]},
+      {"-ftarget-compile-fast", NULL},
+      {"-foffload-fp32-prec-div", backend.options.round_correctly},
+      {"-foffload-fp32-prec-sqrt", backend.options.round_correctly},
   };
   for (size_t i = 0; i < COUNT_OF(options); i++) {
     if (strcmp(option, options[i].frontend) != 0) continue;
-    *out_option = backend.id == UR_BACKEND_OPENCL       ? options[i].opencl
-                  : backend.id == UR_BACKEND_LEVEL_ZERO ? options[i].level_zero
-                                                        : "";
+    *out_option = options[i].driver ? options[i].driver : "";
     return UR_RESULT_SUCCESS;
   }
   return FAIL(INVALID_VALUE, "'%s' is not a front-end option", option);
@@ -178,4 +177,20 @@ ur_result_t urPlatformCreateWithNativeHandle(
     return UR_RESULT_SUCCESS;
   }
   return FAIL(INVALID_PLATFORM, "no platform has that native handle");
+}
+
+ur_result_t urDeviceCreateWithNativeHandle(ur_native_handle_t native,
+                                           UNUSED ur_adapter_handle_t adapter,
+                                           UNUSED const ur_device_native_properties_t *properties,
+                                           ur_device_handle_t *out_device) {
+  for (ur_platform_handle_t platform = platform_list(); platform; platform = platform->next) {
+    for (uint32_t i = 0; i < platform->device_count; i++) {
+      ur_native_handle_t own;
+      if (urDeviceGetNativeHandle(platform->devices[i], &own) != UR_RESULT_SUCCESS) continue;
+      if (own != native) continue;
+      *out_device = platform->devices[i];
+      return UR_RESULT_SUCCESS;
+    }
+  }
+  return FAIL(INVALID_DEVICE, "no device has that native handle");
 }

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "command.h"
+#include "command_buffer.h"
 #include "context.h"
 #include "device.h"
 #include "report.h"
@@ -106,16 +106,15 @@ ur_result_t urQueueGetInfo(ur_queue_handle_t queue, ur_queue_info_t query, size_
   case UR_QUEUE_INFO_SIZE:
     return FAIL(INVALID_QUEUE, "this is not an on-device queue");
   default:
-    return UR_RESULT_ERROR_UNSUPPORTED_ENUMERATION;
+    return REFUSE_QUERY(query);
   }
 }
 
-// On Level Zero the native data is an int32_t: whether the handle is an immediate command list.
 ur_result_t urQueueGetNativeHandle(ur_queue_handle_t queue, ur_queue_native_desc_t *desc,
                                    ur_native_handle_t *out_native) {
   void *native;
   RETURN_IF_FAILED(from_tactus(tac_queue_get_native(queue->tactus, &native)));
-  if (backend.id == UR_BACKEND_LEVEL_ZERO && desc && desc->pNativeData) {
+  if (backend.describes_native_queues && desc && desc->pNativeData) {
     *(int32_t *)desc->pNativeData = 1;
   }
   *out_native = (ur_native_handle_t)native;
@@ -136,7 +135,7 @@ ur_result_t urQueueCreateWithNativeHandle(ur_native_handle_t native, ur_context_
       is_command_list = ((const ur_queue_native_desc_t *)link)->pNativeData;
     }
   }
-  if (backend.id == UR_BACKEND_LEVEL_ZERO && !(is_command_list && *is_command_list)) {
+  if (backend.describes_native_queues && !(is_command_list && *is_command_list)) {
     return FAIL(UNSUPPORTED_FEATURE, "only an immediate command list can become a queue");
   }
   flags &= ~(ur_queue_flags_t)UR_QUEUE_FLAG_OUT_OF_ORDER_EXEC_MODE_ENABLE;

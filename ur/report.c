@@ -1,5 +1,6 @@
 #include "report.h"
 
+#include <ctype.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -23,9 +24,22 @@ static _Thread_local struct {
   bool is_adapter_specific;
 } last_error;
 
+// As for the loader's switches: the value's first word decides, whatever is around it.
+static bool is_log_wanted(void) {
+  static const char *const denials[] = {"", "0", "off", "no", "false"};
+  const char *word = secure_getenv("TACTUS_UR_LOG");
+  if (!word) return false;
+  while (*word && !isalnum((unsigned char)*word)) word++;
+  size_t length = 0;
+  while (isalnum((unsigned char)word[length])) length++;
+  for (size_t i = 0; i < COUNT_OF(denials); i++) {
+    if (strlen(denials[i]) == length && strncasecmp(word, denials[i], length) == 0) return false;
+  }
+  return true;
+}
+
 static void log_message(ur_logger_level_t level, const char *message) {
-  const char *wanted = secure_getenv("TACTUS_UR_LOG");
-  if (wanted && wanted[0] && strcmp(wanted, "0") != 0) {
+  if (is_log_wanted()) {
     fprintf(stderr, "tactus: %s: %s\n", backend.name, message);
   }
   pthread_mutex_lock(&logger_lock);

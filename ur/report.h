@@ -2,7 +2,7 @@
 #ifndef TACTUS_UR_REPORT_H_
 #define TACTUS_UR_REPORT_H_
 
-#include "api.h"
+#include "backend.h"
 
 #define RETURN_IF_FAILED(call)                        \
   do {                                                \
@@ -20,6 +20,9 @@ __attribute__((format(printf, 1, 2))) void report_cause(const char *format, ...)
 // Reports the cause and yields UR_RESULT_ERROR_<code>.
 #define FAIL(code, ...) (report_cause(__VA_ARGS__), (ur_result_t)UR_RESULT_ERROR_##code)
 #define OUT_OF_MEMORY(what) FAIL(OUT_OF_HOST_MEMORY, "out of host memory for %s", what)
+// For a query of the calling entry point that has no answer.
+#define REFUSE_QUERY(query) \
+  FAIL(UNSUPPORTED_ENUMERATION, "%s has no answer to the query %d", __func__, (int)(query))
 
 // Reports the thread's last Tactus error, and gives the result that stands for `status`.
 ur_result_t report_failure(tac_status_t status);

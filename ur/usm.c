@@ -73,7 +73,7 @@ ur_result_t urUSMGetMemAllocInfo(ur_context_handle_t context, const void *pointe
   case UR_USM_ALLOC_INFO_DEVICE:
     return ANSWER(answer, ur_device_handle_t, found.kind == TAC_MEMORY_HOST ? NULL : found.device);
   default:
-    return UR_RESULT_ERROR_UNSUPPORTED_ENUMERATION;
+    return REFUSE_QUERY(query);
   }
 }
 
