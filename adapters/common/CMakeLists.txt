@@ -6,6 +6,7 @@ target_link_libraries(tactus_host_module PUBLIC Tactus::headers PRIVATE ${CMAKE_
 # What two or more adapters use. Each links its own copy, and takes only the files that it needs.
 add_library(tactus_adapter_common STATIC
   host_transfer.c
+  strided.c
   support.c
   symbols.c)
 target_include_directories(tactus_adapter_common PUBLIC .)

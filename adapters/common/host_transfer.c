@@ -2,14 +2,11 @@
 
 #include <string.h>
 
+#include "strided.h"
+
 void host_copy(const tac_adapter_copy_t *copy) {
-  for (size_t slice = 0; slice < copy->slices; slice++) {
-    char *to = (char *)copy->destination + slice * copy->destination_slice_pitch;
-    const char *from = (const char *)copy->source + slice * copy->source_slice_pitch;
-    for (size_t row = 0; row < copy->rows; row++) {
-      memcpy(to + row * copy->destination_row_pitch, from + row * copy->source_row_pitch,
-             copy->row_bytes);
-    }
+  for (strided_walk_t walk = strided_split(copy, 1, 1); strided_next(&walk);) {
+    memcpy(walk.piece.destination, walk.piece.source, copy->row_bytes);
   }
 }
 
