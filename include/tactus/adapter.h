@@ -61,8 +61,7 @@ typedef struct tac_adapter_loader_t {
 #define TAC_ADAPTER_CHOOSES_LOCAL_SIZE 0x4U /* a launch may arrive with local_size all zeros */
 /* Shared memory migrates page by page, or not at all, so the loader may carve up an allocation. */
 #define TAC_ADAPTER_SHARED_BY_PAGE 0x8U
-#define TAC_ADAPTER_UPDATES_LAUNCH 0x10U /* graph_update takes another kernel and other sizes too \
-                                          */
+#define TAC_ADAPTER_UPDATES_LAUNCH 0x10U /* graph_update takes another kernel and sizes too */
 #define TAC_ADAPTER_GRAPH_TAGS 0x20U     /* graph_add takes a TAG, and `submit` its `tags` */
 /* Launches in a row run faster as a chain that graph_set_launches refills, so the loader batches
  * them. Set it only where that has been measured. */
@@ -222,6 +221,7 @@ typedef struct tac_adapter_lane_desc_t {
 } tac_adapter_lane_desc_t;
 
 #define TAC_STAMPS_HAVE_SUBMIT 0x1U
+#define TAC_STAMPS_EXACT 0x2U /* the work's own start and end, not those of markers around it */
 
 /* Raw counter values, zeroed before the call. A marker's start and end are equal, and are no
  * earlier than the end of the work before it. */
@@ -275,8 +275,8 @@ typedef struct tac_adapter_t {
 
   /* Enqueues one command, blocking only as back-pressure. If it would have to wait (a copy of
    * pageable memory, say), enqueue nothing and return TAC_NOT_READY: the loader then submits it
-   * again from another thread, with TAC_SUBMIT_MAY_BLOCK. A MARKER never has to wait. After a
-   * failure `signal` is destroyed. */
+   * again from another thread, with TAC_SUBMIT_MAY_BLOCK. A MARKER without waits never has to
+   * wait. After a failure `signal` is destroyed. */
   tac_status_t (*submit)(tac_adapter_lane_t *lane, const tac_adapter_submit_t *submit);
 
   /* The loader pools events, and uses each on any lane of its device. */
@@ -363,6 +363,11 @@ typedef struct tac_adapter_t {
    * graph, which `submit` and graph_add then take as a GRAPH command. */
   tac_status_t (*graph_capture)(tac_adapter_device_t *device, const tac_adapter_native_t *native,
                                 tac_adapter_graph_t **out_graph);
+
+  /* Where one command can end abnormally while the device works on. event_query gives TAC_OK for
+   * such an event, and this then fails with the cause. It is called once for each event that has
+   * ended, perhaps under a lock, so it must not block. */
+  tac_status_t (*event_get_result)(tac_adapter_event_t *event);
 
   /* With TAC_CAP_CURRENT_DEVICE: the one exception to rule 4. `flags` are TAC_CURRENT_*. */
   tac_status_t (*device_make_current)(tac_adapter_device_t *device, uint32_t flags);

@@ -52,6 +52,7 @@ typedef struct tac_physical tac_physical_t;
 #define TAC_MAX_ARG_COUNT 1024U       /* arguments of one launch */
 #define TAC_MAX_ARG_BYTES 32764U      /* their values together; a device may allow less */
 #define TAC_MAX_GRAPH_NODES 16777216U /* commands and joins in one graph */
+#define TAC_MAX_RANGE_DEPTH 4096U     /* open ranges of one thread or queue */
 /* Unfinished commands that Tactus tracks on one lane of a queue: those with an event or a live
  * dependency, and those it holds back. At this depth an enqueue waits for the device; if the lane
  * is waiting for a host event, which only the caller can signal, it is refused instead. A driver
@@ -267,6 +268,10 @@ typedef struct tac_clock_info_t {
 
 /* Calibrates the device's clock against the host's now, and says how well it is known. */
 TAC_API tac_status_t tac_device_get_clock(tac_device_t *device, tac_clock_info_t *out_info);
+
+/* Whether the device can give its kernels exact times. On CUDA, asking takes CUPTI as
+ * TAC_QUEUE_EXACT_TIMES does. Errors: UNAVAILABLE, and the message says why. */
+TAC_API tac_status_t tac_device_check_exact_times(tac_device_t *device);
 
 /* An event, without times, that completes once all work enqueued so far on any queue of the device
  * has ended, well or not. */
@@ -506,6 +511,9 @@ TAC_API tac_status_t tac_kernel_get_max_cooperative_groups(tac_kernel_t *kernel,
 
 #define TAC_QUEUE_OUT_OF_ORDER 0x1U /* only wait lists, barriers and tags order its commands */
 #define TAC_QUEUE_PROFILING 0x2U    /* every event has times */
+/* With TAC_QUEUE_PROFILING: exact times on CUDA too, where they can be had. They come from CUPTI,
+ * which serves one client in a process, so no other profiler of CUDA works there afterwards. */
+#define TAC_QUEUE_EXACT_TIMES 0x4U
 
 typedef enum tac_priority_t {
   TAC_PRIORITY_NORMAL = 0,
@@ -782,6 +790,12 @@ TAC_API tac_status_t tac_event_query(tac_event_t *event);
 TAC_API tac_status_t tac_event_wait(uint32_t count, tac_event_t *const *events,
                                     uint64_t timeout_ns);
 
+typedef enum tac_time_kind_t {
+  /* From stamps before and after the command, which add some microseconds to its duration. */
+  TAC_TIME_BRACKET = 0,
+  TAC_TIME_EXACT = 1 /* its own start and end */
+} tac_time_kind_t;
+
 /* clock before the enqueue <= submit <= start <= end <= clock after a wait for the event, and a
  * command starts no earlier than the end of any that it follows. */
 typedef struct tac_times_t {
@@ -792,6 +806,9 @@ typedef struct tac_times_t {
   uint64_t end_ns;
   uint64_t uncertainty_ns; /* how far the device's clock may be from the host's at this event */
   uint64_t shift_ns;       /* how far a time was moved to keep the order above; normally 0 */
+  /* Since 1.1. */
+  tac_time_kind_t kind;
+  uint32_t reserved_2;
 } tac_times_t;
 
 /* The times are fixed once, and read the same whenever they are asked for. The first read may wait
@@ -962,6 +979,22 @@ TAC_API tac_status_t tac_kernel_wrap(tac_program_t *program, void *native, const
 TAC_API tac_status_t tac_device_wrap_kernel(tac_device_t *device, void *native,
                                             tac_kernel_t **out_kernel);
 
+/* ---- Names and ranges, for traces and other observers. Names are copied. -------------------- */
+
+/* Names the queue in the records of the commands that are enqueued from now on. */
+TAC_API tac_status_t tac_queue_set_name(tac_queue_t *queue, const char *name);
+
+/* Open a range of this thread's time, and close its innermost one.
+ * Errors: LIMIT; INVALID_STATE if none is open. */
+TAC_API tac_status_t tac_range_push(const char *name);
+TAC_API tac_status_t tac_range_pop(void);
+
+/* The same for a queue. The range holds the commands that are enqueued while it is open, and adds
+ * no command and no order. It is reported for each lane that ran some of them, from the first one's
+ * start to the last one's end. */
+TAC_API tac_status_t tac_queue_range_push(tac_queue_t *queue, const char *name);
+TAC_API tac_status_t tac_queue_range_pop(tac_queue_t *queue);
+
 /* ---- Observers: every finished command, for profilers --------------------------------------- */
 
 typedef struct tac_command_record_t {
@@ -975,6 +1008,13 @@ typedef struct tac_command_record_t {
   uint64_t bytes;          /* of a copy, fill or prefetch */
   uint64_t thread_id;      /* the kernel's id of the thread that enqueued it */
   const tac_times_t *times;
+  /* Since 1.1. These strings are never freed either. */
+  const char *queue_name;     /* or null */
+  const char *bracket_reason; /* why a launch has no exact times, else null */
+  uint64_t global_size[3];    /* of a launch; 1 past its dimensions */
+  uint32_t local_size[3];     /* zeros if the driver chose it */
+  uint32_t reserved;
+  tac_memory_kind_t source_kind, destination_kind; /* of a copy */
 } tac_command_record_t;
 
 /* Called for one record at a time, in order within a lane, on a thread of Tactus or inside any call
@@ -985,6 +1025,35 @@ typedef void (*tac_observer_function_t)(const tac_command_record_t *record, void
 /* While any observer exists, every command that is enqueued on any queue is timed and reported. A
  * graph that the loader replays is reported command by command. */
 TAC_API tac_status_t tac_observer_create(tac_observer_function_t function, void *user_data,
+                                         tac_observer_t **out_observer);
+
+typedef struct tac_range_record_t {
+  uint32_t struct_size;
+  uint32_t lane;
+  const char *name;   /* valid during the call */
+  uint64_t thread_id; /* of the thread that opened it */
+  uint64_t queue_id;  /* 0 for a thread's range, which has no lane and no device */
+  tac_device_t *device;
+  uint64_t start_ns, end_ns;
+} tac_range_record_t;
+
+/* All its functions are called as a tac_observer_function_t is. */
+typedef struct tac_observer_desc_t {
+  uint32_t struct_size;
+  uint32_t flags; /* TAC_OBSERVE_* */
+  tac_observer_function_t on_command;
+  /* Optional. A range comes after all that it holds. */
+  void (*on_range)(const tac_range_record_t *record, void *user_data);
+  /* Optional. With it, no wait, query or finish says that work has ended before that work has been
+   * reported and this has been called. It may block, and run beside any of the three. */
+  void (*on_wait)(void *user_data);
+  void *user_data;
+} tac_observer_desc_t;
+
+#define TAC_OBSERVE_EXACT_TIMES 0x1U /* as TAC_QUEUE_EXACT_TIMES, for queues made from now on */
+
+/* As tac_observer_create, for an observer that wants more than commands. */
+TAC_API tac_status_t tac_observer_attach(const tac_observer_desc_t *desc,
                                          tac_observer_t **out_observer);
 
 /* Reports every command that has finished by now; does not wait for the others. */

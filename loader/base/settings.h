@@ -15,6 +15,10 @@
 #define SETTING_LOG "TACTUS_LOG"
 // The file that receives a trace of every command, unless it is one of those words.
 #define SETTING_TRACE "TACTUS_TRACE"
+// Gives profiling queues exact times through CUPTI. One of those words keeps traces from it too.
+#define SETTING_EXACT_TIMES "TACTUS_EXACT_TIMES"
+// The CUPTI library to open, in place of a search for it.
+#define SETTING_CUPTI "TACTUS_CUPTI"
 
 // Drops the blanks, line ends, byte order mark and quotes around a value.
 span_t setting_trim(span_t span);

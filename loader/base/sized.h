@@ -21,6 +21,7 @@
   X(tac_memory_info_t, bytes)                \
   X(tac_native_command_t, user_data)         \
   X(tac_native_device_t, context)            \
+  X(tac_observer_desc_t, user_data)          \
   X(tac_pool_desc_t, keep_bytes)             \
   X(tac_pool_info_t, peak_used_bytes)        \
   X(tac_program_desc_t, reserved)            \
