@@ -274,6 +274,12 @@ DEVICE_CASE(handles, null_inputs, 0) {
 }
 
 // What is short is set by the first release, since these structs have grown.
+#define FIRST_SIZE(type)                                           \
+  _Generic((type){0}, tac_device_info_t                            \
+           : offsetof(tac_device_info_t, slice_count), tac_times_t \
+           : offsetof(tac_times_t, kind), default                  \
+           : sizeof(type))
+
 // Makes the call with `sized` as `value`, which is valid but for a size of 0 or one byte too few.
 #define CHECK_SHORT_REFUSED(type, value, call)                                     \
   for (uint32_t size = 0; size < FIRST_SIZE(type); size += FIRST_SIZE(type) - 1) { \
