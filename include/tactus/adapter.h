@@ -5,7 +5,8 @@
  * adapter only translates. Its rules:
  *
  *  1. Export tac_adapter_handshake and nothing else. Do not link to the loader.
- *  2. Touch no driver before `enumerate`, and none from a destructor. Never unload a driver.
+ *  2. Touch no driver before `enumerate`, and none from a destructor of the library, when it may
+ *     be gone. Never unload a driver.
  *  3. Report a failure with `return loader->fail(...)`, leaving nothing behind. Never print or
  *     abort. Use TAC_ERROR_DEVICE_LOST only when the device will never work again, and give only
  *     the cause: the loader says that it is lost.
@@ -40,6 +41,7 @@ typedef struct tac_adapter_event tac_adapter_event_t;
 typedef struct tac_adapter_graph tac_adapter_graph_t;
 typedef struct tac_adapter_node tac_adapter_node_t;
 typedef struct tac_adapter_physical tac_adapter_physical_t;
+typedef struct tac_adapter_buffer tac_adapter_buffer_t;
 
 /* What the loader offers an adapter. It lives as long as the process. */
 typedef struct tac_adapter_loader_t {
@@ -397,6 +399,12 @@ typedef struct tac_adapter_t {
   tac_status_t (*virtual_unmap)(tac_adapter_device_t *device, void *pointer, size_t bytes);
   tac_status_t (*virtual_set_access)(tac_adapter_device_t *device, void *pointer, size_t bytes,
                                      tac_access_t access);
+
+  /* With TAC_CAP_NATIVE_BUFFERS. Given a pointer and its bytes, fills in `*native`; given that,
+   * fills in the other two. */
+  tac_status_t (*buffer_create)(tac_adapter_device_t *device, void **native, void **pointer,
+                                size_t *bytes, tac_adapter_buffer_t **out_buffer);
+  void (*buffer_destroy)(tac_adapter_buffer_t *buffer);
 } tac_adapter_t;
 
 /* Returns the adapter's table, which lives as long as the process, or null to decline a loader of

@@ -45,6 +45,7 @@ typedef struct tac_graph tac_graph_t;
 typedef struct tac_observer tac_observer_t;
 typedef struct tac_pool tac_pool_t;
 typedef struct tac_physical tac_physical_t;
+typedef struct tac_buffer tac_buffer_t;
 
 /* ---- Limits. Past one, a call gives TAC_ERROR_LIMIT at once. -------------------------------- */
 
@@ -140,6 +141,7 @@ typedef enum tac_device_type_t {
 #define TAC_CAP_DEFAULT_QUEUE (1ULL << 25)            /* tac_queue_wrap takes null for it */
 #define TAC_CAP_CURRENT_DEVICE (1ULL << 26) /* native code needs tac_device_make_current */
 #define TAC_CAP_ROUNDED_DIVIDE (1ULL << 27) /* 32-bit divide and sqrt can be correctly rounded */
+#define TAC_CAP_NATIVE_BUFFERS (1ULL << 28) /* tac_buffer_* */
 
 /* Memory orders and scopes, as bits. A stronger or wider one implies those below it. */
 #define TAC_ORDER_RELAXED 0x01U
@@ -979,6 +981,7 @@ TAC_API tac_status_t tac_kernel_wrap(tac_program_t *program, void *native, const
 TAC_API tac_status_t tac_device_wrap_kernel(tac_device_t *device, void *native,
                                             tac_kernel_t **out_kernel);
 
+<<<<<<< ours
 /* ---- Names and ranges, for traces and other observers. Names are copied. -------------------- */
 
 /* Names the queue in the records of the commands that are enqueued from now on. */
@@ -994,6 +997,25 @@ TAC_API tac_status_t tac_range_pop(void);
  * start to the last one's end. */
 TAC_API tac_status_t tac_queue_range_push(tac_queue_t *queue, const char *name);
 TAC_API tac_status_t tac_queue_range_pop(tac_queue_t *queue);
+=======
+/* A buffer is one piece of memory under two names: a pointer for Tactus, and a cl_mem for native
+ * code. Nothing is ever copied between them. Once it is released, it lasts until the device's
+ * earlier work has ended. Errors of these two: UNSUPPORTED without TAC_CAP_NATIVE_BUFFERS. */
+
+/* Over memory that the device's kernels can use, or a wrapped buffer's. That must outlive it. */
+TAC_API tac_status_t tac_buffer_create(tac_device_t *device, void *pointer, size_t bytes,
+                                       tac_buffer_t **out_buffer);
+
+/* Its pointer is device memory that works in the copies and fills of its platform, and as a
+ * TAC_ARG_POINTER, at offsets that the driver allows a sub-buffer. A kernel cannot follow it from
+ * inside a value or from memory. */
+TAC_API tac_status_t tac_buffer_wrap(tac_device_t *device, void *native, tac_buffer_t **out_buffer);
+TAC_API tac_status_t tac_buffer_retain(tac_buffer_t *buffer);
+TAC_API tac_status_t tac_buffer_release(tac_buffer_t *buffer);
+TAC_API tac_status_t tac_buffer_get_native(tac_buffer_t *buffer, void **out_native);
+TAC_API tac_status_t tac_buffer_get_memory(tac_buffer_t *buffer, void **out_pointer,
+                                           size_t *out_bytes);
+>>>>>>> theirs
 
 /* ---- Observers: every finished command, for profilers --------------------------------------- */
 

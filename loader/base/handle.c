@@ -1,10 +1,10 @@
 #include "base/handle.h"
 
 static const char *kind_name(handle_kind_t kind) {
-  static const char *const names[] = {"a device", "a program",        "a kernel", "a queue",
-                                      "an event", "a recorded event", "a graph",  "an observer",
-                                      "a pool",   "a physical memory"};
-  if (kind < HANDLE_DEVICE || kind > HANDLE_PHYSICAL) return "a released or foreign object";
+  static const char *const names[] = {"a device", "a program",         "a kernel", "a queue",
+                                      "an event", "a recorded event",  "a graph",  "an observer",
+                                      "a pool",   "a physical memory", "a buffer"};
+  if (kind < HANDLE_DEVICE || kind > HANDLE_BUFFER) return "a released or foreign object";
   return names[kind - HANDLE_DEVICE];
 }
 

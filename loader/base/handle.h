@@ -21,6 +21,7 @@ typedef enum {
   HANDLE_OBSERVER,
   HANDLE_POOL,
   HANDLE_PHYSICAL,
+  HANDLE_BUFFER,
 } handle_kind_t;
 
 // One word counts the caller's references and the loader's own. The object is freed when both are
