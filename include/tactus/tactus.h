@@ -981,7 +981,6 @@ TAC_API tac_status_t tac_kernel_wrap(tac_program_t *program, void *native, const
 TAC_API tac_status_t tac_device_wrap_kernel(tac_device_t *device, void *native,
                                             tac_kernel_t **out_kernel);
 
-<<<<<<< ours
 /* ---- Names and ranges, for traces and other observers. Names are copied. -------------------- */
 
 /* Names the queue in the records of the commands that are enqueued from now on. */
@@ -997,7 +996,7 @@ TAC_API tac_status_t tac_range_pop(void);
  * start to the last one's end. */
 TAC_API tac_status_t tac_queue_range_push(tac_queue_t *queue, const char *name);
 TAC_API tac_status_t tac_queue_range_pop(tac_queue_t *queue);
-=======
+
 /* A buffer is one piece of memory under two names: a pointer for Tactus, and a cl_mem for native
  * code. Nothing is ever copied between them. Once it is released, it lasts until the device's
  * earlier work has ended. Errors of these two: UNSUPPORTED without TAC_CAP_NATIVE_BUFFERS. */
@@ -1015,7 +1014,6 @@ TAC_API tac_status_t tac_buffer_release(tac_buffer_t *buffer);
 TAC_API tac_status_t tac_buffer_get_native(tac_buffer_t *buffer, void **out_native);
 TAC_API tac_status_t tac_buffer_get_memory(tac_buffer_t *buffer, void **out_pointer,
                                            size_t *out_bytes);
->>>>>>> theirs
 
 /* ---- Observers: every finished command, for profilers --------------------------------------- */
 
