@@ -1,10 +1,12 @@
 // The tac_queue_* commands. Each is checked (command.h), then recorded or scheduled on a lane.
 #include <stdlib.h>
 
+#include "engine/enqueue.h"
 #include "engine/observer.h"
-#include "engine/progress.h"
+#include "engine/pressure.h"
+#include "engine/waits.h"
 #include "graph/graph.h"
-#include "queue/queue.h"
+#include "queue/schedule.h"
 
 static lane_work_t work_for(const tac_queue_t *queue, const command_t *command,
                             tac_event_t **out_event) {
@@ -21,7 +23,7 @@ OUT_OF_LINE static tac_status_t record_or_schedule(tac_queue_t *queue, const com
                                                    tac_event_t *const *waits,
                                                    tac_event_t **out_event, lane_t **out_lane) {
   bool has_nodes = false;
-  if (wait_count > 0) TRY(event_check_waits(wait_count, waits, &has_nodes));
+  if (wait_count > 0) TRY(waits_check_list(wait_count, waits, &has_nodes));
   lane_work_t work = work_for(queue, command, out_event);
   work.waits = waits;
   work.wait_count = wait_count;
@@ -39,9 +41,9 @@ static tac_status_t enqueue(tac_queue_t *queue, const command_t *command, tac_gr
                             tac_event_t **out_event) {
   tac_status_t status = TAC_OK;
   lock_acquire(&queue->lock);
-  lane_t *lane = queue->lanes[queue->current];
-  if (UNLIKELY(wait_count > 0 || graph || !queue->has_one_lane || queue->recorder ||
-               lane->held > 0 || observer_is_watching())) {
+  lane_t *lane = queue->order.current;
+  if (UNLIKELY(wait_count > 0 || graph || !queue->order.has_one_lane || queue->recorder ||
+               lane->ring.held > 0 || observer_is_watching())) {
     lane_t *chosen = lane;
     status = record_or_schedule(queue, command, graph, wait_count, waits, out_event, &chosen);
     lane = chosen;
@@ -50,7 +52,7 @@ static tac_status_t enqueue(tac_queue_t *queue, const command_t *command, tac_gr
     status = lane_enqueue(lane, &work);
   }
   lock_release(&queue->lock);
-  if (status == TAC_OK) progress_keep_up(lane);
+  if (status == TAC_OK) pressure_keep_up(lane);
   return status;
 }
 

@@ -80,6 +80,20 @@ void failure_clear(failure_t *failure) {
   *failure = (failure_t){0};
 }
 
+void first_failure_note(first_failure_t *first, tac_status_t status) {
+  pthread_mutex_lock(&first->lock);
+  if (first->failure.status == TAC_OK) failure_capture(&first->failure, status);
+  pthread_mutex_unlock(&first->lock);
+}
+
+tac_status_t first_failure_take(first_failure_t *first) {
+  pthread_mutex_lock(&first->lock);
+  tac_status_t status = failure_raise(&first->failure);
+  failure_clear(&first->failure);
+  pthread_mutex_unlock(&first->lock);
+  return status;
+}
+
 const char *tac_error_message(void) {
   // The long one is freed as the thread ends, which may be before the thread's last call.
   const char *whole = current.is_long ? pthread_getspecific(long_message) : NULL;

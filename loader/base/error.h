@@ -2,6 +2,7 @@
 #ifndef TACTUS_LOADER_BASE_ERROR_H_
 #define TACTUS_LOADER_BASE_ERROR_H_
 
+#include <pthread.h>
 #include <tactus/tactus.h>
 
 #include "base/macros.h"
@@ -39,5 +40,16 @@ static inline tac_status_t failure_raise(const failure_t *failure) {
   return failure->status == TAC_OK ? TAC_OK : failure_raise_set(failure);
 }
 OUT_OF_LINE void failure_clear(failure_t *failure);
+
+// The first failure of several threads. Zeroed, it is empty.
+typedef struct {
+  pthread_mutex_t lock;
+  failure_t failure;
+} first_failure_t;
+
+// As failure_capture, unless it has one.
+OUT_OF_LINE void first_failure_note(first_failure_t *first, tac_status_t status);
+// As failure_raise, and empties it.
+tac_status_t first_failure_take(first_failure_t *first);
 
 #endif  // TACTUS_LOADER_BASE_ERROR_H_

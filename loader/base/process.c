@@ -92,14 +92,17 @@ void process_begin_use(void) {
 
 static void note_exit(void) {
   if (process_forked || exiting) return;
-  exit_call();
+  if (exit_call) exit_call();
   exiting = true;
   uint64_t deadline = process_uptime_ns() + EXIT_PATIENCE_NS;
   while (housekeepers > 0 && process_uptime_ns() < deadline) process_sleep(100 * NS_PER_US);
 }
 
-void process_watch_exit(void (*last_call)(void)) {
+void process_set_last_call(void (*last_call)(void)) {
   exit_call = last_call;
+}
+
+void process_watch_exit(void) {
   if (atexit(note_exit) != 0) error_log("cannot register an exit handler");
 }
 

@@ -50,8 +50,9 @@ tac_status_t process_check(void);
 void process_begin_use(void);
 
 // Call after a driver has started, so that the exit is noticed before that driver shuts down.
-// `last_call` runs once, at that moment.
-void process_watch_exit(void (*last_call)(void));
+void process_watch_exit(void);
+// It runs once, at that moment.
+void process_set_last_call(void (*last_call)(void));
 
 // Housekeeping is driver work that nobody waits for: polling, calibrating, destroying. It is
 // refused once the process exits, and the exit waits briefly for any that has begun.

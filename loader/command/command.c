@@ -1,10 +1,11 @@
 // Copies, fills, prefetches and host functions, and keeping a command. Launches are in launch.c.
 #include "command/command.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/handle.h"
-#include "resource/memory.h"
+#include "device/registry.h"
 
 typedef struct {
   size_t row_bytes, rows, slices;
@@ -44,7 +45,7 @@ static tac_status_t check_region(const tac_device_t *device, extent_t extent, co
     return FAIL(TAC_ERROR_INVALID_ARGUMENT, "the %s's slice pitch, %zu, is less than a slice, %zu",
                 name, region->slice_pitch, slice_span);
   }
-  return memory_classify(device, region->pointer, region->span, name, &region->kind);
+  return registry_classify(device, region->pointer, region->span, name, &region->kind);
 }
 
 // A count that was left at 0 must not turn a command into one that silently does nothing.
@@ -144,7 +145,7 @@ tac_status_t command_from_prefetch(command_t *command, const tac_device_t *devic
   command->native.as.prefetch = (tac_adapter_prefetch_t){pointer, bytes};
   if (bytes == 0) return TAC_OK;
   tac_memory_kind_t kind = TAC_MEMORY_UNKNOWN;
-  TRY(memory_classify(device, pointer, bytes, "prefetched range", &kind));
+  TRY(registry_classify(device, pointer, bytes, "prefetched range", &kind));
   if (kind == TAC_MEMORY_SHARED) command->native.kind = TAC_COMMAND_PREFETCH;
   return TAC_OK;
 }
@@ -202,4 +203,20 @@ void command_copy(command_t *copy, const command_t *command, void *payload) {
     }
     copy->native.as.launch.args = args;
   }
+}
+
+tac_status_t command_keep(kept_command_t *kept, const command_t *command) {
+  size_t bytes = sizeof *command + command_payload_bytes(command);
+  if (UNLIKELY(bytes > kept->capacity)) {
+    command_t *grown = realloc(kept->command, bytes);
+    if (!grown) return OUT_OF_MEMORY("a command that is held back");
+    *kept = (kept_command_t){grown, bytes};
+  }
+  command_copy(kept->command, command, kept->command + 1);
+  return TAC_OK;
+}
+
+void command_discard(kept_command_t *kept) {
+  free(kept->command);
+  *kept = (kept_command_t){0};
 }

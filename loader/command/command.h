@@ -60,4 +60,13 @@ uint64_t command_bytes(const command_t *command);
 size_t command_payload_bytes(const command_t *command);
 void command_copy(command_t *copy, const command_t *command, void *payload);
 
+// A copy in a buffer that is reused for the next. Zeroed, it has none.
+typedef struct {
+  command_t *command;
+  size_t capacity;
+} kept_command_t;
+
+tac_status_t command_keep(kept_command_t *kept, const command_t *command);
+void command_discard(kept_command_t *kept);
+
 #endif  // TACTUS_LOADER_COMMAND_COMMAND_H_

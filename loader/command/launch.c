@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "command/command.h"
-#include "resource/program.h"
+#include "command/kernel.h"
 
 // An adapter gives 0 for a limit that it does not know.
 static uint64_t limit_or_none(uint64_t limit) {

@@ -16,12 +16,6 @@ static void renew(job_t *job) {
   device->clock.is_renewing = false;
 }
 
-void device_clock_init(device_clock_t *clock) {
-  pthread_mutex_init(&clock->sampling, NULL);
-  pthread_mutex_init(&clock->lock, NULL);
-  clock->renewal.run = renew;
-}
-
 static int64_t ticks_near(const tac_device_t *device, uint64_t host_ns) {
   int64_t device_ns = clock_map_device_ns_near(&device->clock.map, (int64_t)host_ns);
   return ticks_from_ns(device_ns, device->desc.ticks_per_second);
@@ -98,7 +92,9 @@ void device_clock_renew(tac_device_t *device, bool at_once) {
   device_clock_t *clock = &device->clock;
   if (device->desc.flags & TAC_ADAPTER_HOST_CLOCK) return;
   if (!at_once && process_now_ns() < clock->renew_at_ns) return;
-  if (!atomic_exchange(&clock->is_renewing, true)) worker_post(&clock->renewal);
+  if (atomic_exchange(&clock->is_renewing, true)) return;
+  clock->renewal.run = renew;
+  worker_post(&clock->renewal);
 }
 
 tac_status_t device_clock_check(tac_device_t *device) {

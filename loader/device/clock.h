@@ -10,6 +10,7 @@
 #include "base/worker.h"
 #include "format/clock_map.h"
 
+// Zeroed, it has never been calibrated.
 typedef struct {
   pthread_mutex_t sampling;  // Held through a calibration, and never by an enqueue or a wait.
   pthread_mutex_t lock;      // Guards `map` and `failure`; they change only under both.
@@ -38,8 +39,6 @@ typedef struct {
   int64_t start_ns, end_ns;
   int64_t uncertainty_ns;
 } clock_reading_t;
-
-void device_clock_init(device_clock_t *clock);
 
 // Whether the clock has been calibrated, or that has been tried, since that time.
 static inline bool device_clock_tried_since(device_clock_t *clock, uint64_t time_ns) {

@@ -3,8 +3,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "engine/observer.h"
-
 // A counter with more bits than this takes decades to wrap, even at several GHz.
 enum { WRAPPING_BITS = 60 };
 
@@ -59,8 +57,6 @@ tac_status_t device_create_all(backend_t *backend) {
     device->stamps_wrap = device->desc.stamp_bits <= WRAPPING_BITS;
     describe(device, devices);
     pthread_mutex_init(&device->lock, NULL);
-    pthread_mutex_init(&device->events.lock, NULL);
-    device_clock_init(&device->clock);
   }
   backend->devices = devices;
   return TAC_OK;
@@ -75,7 +71,7 @@ tac_status_t device_open(tac_device_t *device) {
     if (device->adapter->device_open) {
       status = device->adapter->device_open(device->native, &device->natives);
     }
-    if (status == TAC_OK) process_watch_exit(observer_flush_all);
+    if (status == TAC_OK) process_watch_exit();
     device->is_open = status == TAC_OK;
   }
   pthread_mutex_unlock(&device->backend->lock);

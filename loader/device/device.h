@@ -5,8 +5,29 @@
 #include "base/handle.h"
 #include "device/backend.h"
 #include "device/clock.h"
-#include "engine/event_pool.h"
 #include "format/selector.h"
+
+// What the layers above keep for each device. Each part belongs to one file, and starts as zeros.
+typedef enum {
+  DEVICE_PART_EVENTS,
+  DEVICE_PART_LANES,
+  DEVICE_PART_CHAINS,
+  DEVICE_PART_QUEUES,
+  DEVICE_PART_WORK,
+  DEVICE_PART_MEMORY,
+  DEVICE_PART_COUNT
+} device_part_t;
+
+enum { DEVICE_PART_BYTES = 128 };
+
+// Defines `function`, which gives a device's part as a `type`.
+// NOLINTBEGIN(bugprone-macro-parentheses): `type` is a type.
+#define DEFINE_DEVICE_PART(function, type, part)                    \
+  _Static_assert(sizeof(type) <= DEVICE_PART_BYTES, "it must fit"); \
+  static type *function(tac_device_t *device) {                     \
+    return (type *)device->parts[part];                             \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
 
 struct tac_device {
   handle_t handle;
@@ -22,16 +43,11 @@ struct tac_device {
   size_t depth;
   char id[BACKEND_NAME_BYTES + 40];
   tac_native_device_t natives;
+  pthread_mutex_t lock;  // Guards the next.
   failure_t loss;
 
-  pthread_mutex_t lock;  // Guards these three lists. No other lock is taken under it.
-  tac_queue_t *queues;   // Released ones too, until their work is done.
-  struct lane *spare_lanes;
-  job_t *clean_ups;               // Not yet waiting for their fences; see queue/work.h.
-  atomic_uint clean_ups_running;  // Those that are, and released queues.
-
-  event_pool_t events;
   device_clock_t clock;
+  _Alignas(max_align_t) char parts[DEVICE_PART_COUNT][DEVICE_PART_BYTES];
 };
 
 // Makes backend->devices from what its adapter enumerated.

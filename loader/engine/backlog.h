@@ -8,8 +8,11 @@
 
 #include "engine/lane.h"
 
-// The lane's `drain` job. Runs held commands in order, and parks itself on whatever they wait for.
-void backlog_drain(job_t *job);
+// Copies the command into its record.
+tac_status_t backlog_prepare(tac_event_t *event, const command_t *command);
+// Appends that record to its lane. A worker runs the held commands in order, and parks itself on
+// whatever they wait for.
+void backlog_hold(tac_event_t *event);
 
 // The lane whose host function this thread is running, or NULL.
 const lane_t *backlog_running_lane(void);
@@ -17,8 +20,5 @@ const lane_t *backlog_running_lane(void);
 // Whether the backlog cannot move until the caller acts: it waits for a host event, directly or
 // through other lanes, or for the host function that this thread is in.
 bool backlog_is_gated(lane_t *lane);
-
-// TAC_ERROR_CANCELLED, with the cause, if an event of the command's wait list has failed.
-tac_status_t backlog_check_waits(const tac_event_t *event);
 
 #endif  // TACTUS_LOADER_ENGINE_BACKLOG_H_

@@ -1,4 +1,6 @@
 // An event: the record of one command on its lane, or something that the host signals.
+//
+// event_pool.c makes and clears it. In between, each part is written by the file that it names.
 #ifndef TACTUS_LOADER_ENGINE_EVENT_H_
 #define TACTUS_LOADER_ENGINE_EVENT_H_
 
@@ -11,7 +13,7 @@
 typedef enum {
   EVENT_HELD,       // Not with the driver: held back, running on the host, or not yet signalled.
   EVENT_SUBMITTED,  // Its native event will complete.
-  EVENT_COMPLETE,   // It has ended, and so has all that it follows. `failure` is final.
+  EVENT_COMPLETE,   // It has ended, and so has all that it follows. Its failure is final.
   EVENT_SETTLED,    // Its times are fixed, and its lane has let go of it.
 } event_state_t;
 
@@ -22,67 +24,88 @@ typedef enum {
   ORIGIN_DEVICE_MARKER,
 } event_origin_t;
 
-// What the last event of a replay by the loader keeps, each with a caller's reference.
+// event_state.c
 typedef struct {
-  uint64_t graph_id;
-  tac_event_t *opening;  // Gives the submit and start times.
-  uint32_t tag_count;
-  tac_event_t *tags[];
-} replay_t;
+  _Atomic uint32_t state;  // An event_state_t, and the word that waiters sleep on.
+  bool has_sleepers;
+  bool is_depended_on;  // Of a wrapped event.
+  bool is_on_host;      // It has run, or failed, there, and its native event was not signalled.
+  job_t *parked;        // Posted when the state reaches their `until`.
+  failure_t failure;
+} event_status_t;
+
+// ring.c
+typedef struct {
+  uint64_t index;
+  uint64_t sequence;     // See lane_t.
+  uint64_t observed_ns;  // When it was first known to have ended.
+  bool follows_loose;    // Commands that have no record come right before it.
+} event_place_t;
 
 enum { EVENT_INLINE_WAITS = 4 };
 
-// Zeroed for each use of a pooled event. Past 80 bytes, GCC would do that with a slow instruction.
+// waits.c
 typedef struct {
-  uint32_t wait_count;
-  uint32_t strict_count;  // The first waits are the caller's, whose failure cancels this.
-  uint32_t cursor;        // The waits before it are known to have reached the state in question.
-  bool has_times;         // For the caller. `is_timed` may also be set for observers.
-  bool is_reported;       // To observers.
+  uint32_t count;
+  uint32_t strict_count;  // The first are the caller's, whose failure cancels this.
+  uint32_t cursor;        // Those before it are known to have reached the state in question.
+  uint32_t capacity;
+  tac_event_t **items;  // Each with a reference, until this is settled.
+  tac_event_t *inline_items[EVENT_INLINE_WAITS];
+} event_waits_t;
+
+// timeline.c
+typedef struct {
+  bool has_times;  // For the caller. `is_timed` may also be set for observers.
   bool has_device_submit;
-  bool follows_loose;  // Commands that have no record come right before it.
-  bool needs_quiet;    // It runs, or fails, on the host, once all that it follows has ended.
-  bool is_on_host;     // It has done so, and `native` was not signalled.
-  bool has_sleepers;
-  bool is_depended_on;  // Of a wrapped event.
-  job_t *parked;        // Posted when the state reaches their `until`.
-  replay_t *replay;
+  struct replay *replay;
   uint64_t submit_ns;           // By the host's clock.
   _Atomic uint64_t pending_ns;  // When it was last seen pending, if its device's stamps wrap.
-  uint64_t observed_ns;         // When it was first known to have ended.
   uint64_t floor_ns;            // The latest end among it and all that it follows.
   uint64_t patience_ns;         // The uptime until which late stamps are asked for again.
-} event_use_t;
+  failure_t failure;
+  tac_times_t times;
+} event_timing_t;
+
+// backlog.c, while it is held back.
+typedef struct {
+  kept_command_t kept;
+  bool needs_quiet;  // It runs, or fails, on the host, once all that it follows has ended.
+} event_held_t;
+
+// observer.c
+typedef struct {
+  bool is_wanted;
+  tac_command_record_t record;
+} event_report_t;
 
 struct tac_event {
   handle_t handle;
-  _Atomic uint32_t state;  // An event_state_t, and the word that waiters sleep on.
   event_origin_t origin;
-  tac_device_t *device;
-  struct lane *lane;  // May serve another queue once the event is settled.
-  uint64_t index;     // On that lane.
-  tac_adapter_event_t *native;
-  tac_event_t *next_spare;
   bool is_timed;
-  uint32_t wait_capacity;
-  event_use_t use;
-  size_t held_capacity;
-  failure_t failure;
-  failure_t times_failure;
-  // The simplest use touches nothing from here on.
-  tac_event_t **waits;  // Each with a reference, until this is settled.
-  tac_event_t *inline_waits[EVENT_INLINE_WAITS];
-  command_t *held;  // A copy of the command and its payload, while it is held back.
-  tac_times_t times;
-  tac_command_record_t report;  // Only if is_reported.
+  tac_device_t *device;
+  struct lane *lane;            // May serve another queue once the event is settled.
+  tac_adapter_event_t *native;  // NULL until it is first needed.
+  tac_event_t *next_spare;
+  event_status_t status;
+  event_place_t place;
+  event_waits_t waits;
+  event_timing_t timing;
+  event_held_t held;
+  event_report_t report;
 };
 
 static inline event_state_t event_state(tac_event_t *event) {
-  return (event_state_t)atomic_load_explicit(&event->state, memory_order_acquire);
+  return (event_state_t)atomic_load_explicit(&event->status.state, memory_order_acquire);
 }
 
 static inline bool event_has_failed(tac_event_t *event) {
-  return event_state(event) >= EVENT_COMPLETE && event->failure.status != TAC_OK;
+  return event_state(event) >= EVENT_COMPLETE && event->status.failure.status != TAC_OK;
+}
+
+// Makes an ended event's failure the thread's error, and returns its status.
+static inline tac_status_t event_result(const tac_event_t *event) {
+  return failure_raise(&event->status.failure);
 }
 
 static inline tac_event_t *event_ref(tac_event_t *event) {
@@ -90,27 +113,14 @@ static inline tac_event_t *event_ref(tac_event_t *event) {
   return event;
 }
 
-// Hold no lane's lock. Accepts NULL.
+// Whether only its lane knows of a command's event, so that nobody can ask how or when it ended.
+static inline bool event_is_forgotten(const tac_event_t *event) {
+  return event->handle.refs == REF_INTERNAL && event->origin == ORIGIN_COMMAND &&
+         !event->timing.replay;
+}
+
+// These drop an internal reference and a caller's. Hold no lane's lock. They accept NULL.
 void event_unref(tac_event_t *event);
-
-// Hold the lane's lock.
-void event_raise_state(tac_event_t *event, event_state_t state);
-
-// Has `job` posted when the event reaches `state`, and returns true; or returns false if it has.
-// The caller keeps the event alive until then.
-bool event_park(tac_event_t *event, event_state_t state, job_t *job);
-
-// Sleeps while the event is held, for at most that long. May return early.
-void event_sleep(tac_event_t *event, uint64_t duration_ns);
-
-// An event without a device, with one caller's reference.
-tac_status_t event_create_on_host(event_origin_t origin, tac_event_t **out_event);
-// Ends it, with the thread's error message unless `result` is TAC_OK. False if it had ended.
-bool event_end_on_host(tac_event_t *event, tac_status_t result);
-
-// Checks a wait list, which may hold recorded events; says whether it does.
-tac_status_t event_check_waits(uint32_t count, tac_event_t *const *waits, bool *out_has_nodes);
-
-void replay_free(replay_t *replay);
+void event_release(tac_event_t *event);
 
 #endif  // TACTUS_LOADER_ENGINE_EVENT_H_

@@ -2,109 +2,131 @@
 
 #include <stdlib.h>
 
-#include "device/device.h"
-#include "engine/event.h"
+#include "engine/lane.h"
 
 enum {
-  BATCH = 32,
+  BUNCH = 32,
   CACHE_LINE_BYTES = 64,
-  HOT_LINES = offsetof(tac_event_t, waits) / CACHE_LINE_BYTES + 1,
+  HOT_LINES = offsetof(tac_event_t, timing.times) / CACHE_LINE_BYTES + 1,
   POOL_LIMIT = 2 * TAC_MAX_QUEUE_DEPTH,
   // A pooled event keeps its buffers unless they have grown past these.
   KEPT_WAITS = 64,
   KEPT_HELD_BYTES = 1024,
 };
 
-tac_event_t *event_allocate(void) {
+typedef struct {
+  pthread_mutex_t lock;  // Guards the rest.
+  event_spares_t spares;
+  size_t count;
+} event_pool_t;
+
+DEFINE_DEVICE_PART(pool_of, event_pool_t, DEVICE_PART_EVENTS)
+
+tac_event_t *event_allocate(event_origin_t origin, lane_t *lane, tac_device_t *device,
+                            tac_adapter_event_t *native) {
   tac_event_t *event = calloc(1, sizeof *event);
-  if (event) {
-    event->waits = event->inline_waits;
-    event->wait_capacity = EVENT_INLINE_WAITS;
-  }
+  if (!event) return NULL;
+  event->origin = origin;
+  event->lane = lane;
+  event->device = device;
+  event->native = native;
+  event->waits.items = event->waits.inline_items;
+  event->waits.capacity = EVENT_INLINE_WAITS;
   return event;
 }
 
+// Leaves it as a new one is, but for what every use sets.
 static void clear(tac_event_t *event, uint32_t kept_waits, size_t kept_held_bytes) {
+  event_status_t *status = &event->status;
+  event_waits_t *waits = &event->waits;
+  event_timing_t *timing = &event->timing;
   event->handle.kind = HANDLE_RELEASED;
-  if (event->failure.status != TAC_OK) failure_clear(&event->failure);
-  if (event->times_failure.status != TAC_OK) failure_clear(&event->times_failure);
-  if (event->wait_capacity > kept_waits) {
-    free(event->waits);
-    event->waits = event->inline_waits;
-    event->wait_capacity = EVENT_INLINE_WAITS;
+  if (UNLIKELY(status->failure.status != TAC_OK)) failure_clear(&status->failure);
+  if (UNLIKELY(timing->failure.status != TAC_OK)) failure_clear(&timing->failure);
+  status->has_sleepers = status->is_depended_on = status->is_on_host = false;
+  waits->count = waits->strict_count = waits->cursor = 0;
+  timing->replay = NULL;
+  if (UNLIKELY(waits->capacity > kept_waits)) {
+    free(waits->items);
+    waits->items = waits->inline_items;
+    waits->capacity = EVENT_INLINE_WAITS;
   }
-  if (event->held_capacity > kept_held_bytes) {
-    free(event->held);
-    event->held = NULL;
-    event->held_capacity = 0;
-  }
+  if (UNLIKELY(event->held.kept.capacity > kept_held_bytes)) command_discard(&event->held.kept);
+}
+
+tac_status_t event_create_native(tac_event_t *event) {
+  tac_device_t *device = event->device;
+  tac_adapter_event_t *native = NULL;
+  TRY(device_note(device, device->adapter->event_create(device->native, event->is_timed, &native)));
+  event->native = native;
+  return TAC_OK;
+}
+
+OUT_OF_LINE void event_destroy_native(tac_event_t *event) {
+  if (event->native && !process_is_exiting()) event->device->adapter->event_destroy(event->native);
+  event->native = NULL;
 }
 
 OUT_OF_LINE void event_destroy(tac_event_t *event) {
-  if (event->native && !process_is_exiting()) event->device->adapter->event_destroy(event->native);
+  event_destroy_native(event);
   clear(event, EVENT_INLINE_WAITS, 0);
   free(event);
 }
 
-OUT_OF_LINE static tac_event_t *take_batch(event_pool_t *pool, bool is_timed) {
+// From the pool, or else a new one.
+OUT_OF_LINE static tac_event_t *take_bunch(tac_device_t *device, bool is_timed) {
+  event_pool_t *pool = pool_of(device);
   pthread_mutex_lock(&pool->lock);
   tac_event_t *first = pool->spares.first[is_timed];
   if (first) {
     tac_event_t *last = first;
     size_t count = 1;
-    for (; count < BATCH && last->next_spare; count++) last = last->next_spare;
+    for (; count < BUNCH && last->next_spare; count++) last = last->next_spare;
     pool->spares.first[is_timed] = last->next_spare;
     pool->count -= count;
     last->next_spare = NULL;
   }
   pthread_mutex_unlock(&pool->lock);
+  if (!first) first = event_allocate(ORIGIN_COMMAND, NULL, device, NULL);
+  if (first) first->is_timed = is_timed;
   return first;
 }
 
-OUT_OF_LINE static tac_status_t create(tac_device_t *device, bool is_timed,
-                                       tac_event_t **out_event) {
-  tac_event_t *event = event_allocate();
-  if (!event) return OUT_OF_MEMORY("an event");
-  event->device = device;
-  event->is_timed = is_timed;
-  tac_status_t status = device->adapter->event_create(device->native, is_timed, &event->native);
-  if (status == TAC_OK) {
-    *out_event = event;
-  } else {
-    free(event);
-  }
-  return device_note(device, status);
-}
-
-tac_status_t event_pool_take(tac_device_t *device, event_spares_t *spares, bool is_timed,
-                             tac_event_t **out_event) {
-  tac_event_t *event = spares->first[is_timed];
-  if (UNLIKELY(!event)) event = take_batch(&device->events, is_timed);
-  if (UNLIKELY(!event)) return create(device, is_timed, out_event);
-  spares->first[is_timed] = event->next_spare;
+tac_status_t event_pool_take(lane_t *lane, bool is_timed, tac_event_t **out_event) {
+  tac_event_t *event = lane->spares.first[is_timed];
+  if (UNLIKELY(!event)) event = take_bunch(lane->device, is_timed);
+  if (UNLIKELY(!event)) return OUT_OF_MEMORY("an event");
+  lane->spares.first[is_timed] = event->next_spare;
   for (size_t line = 0; line < HOT_LINES; line++) {
     __builtin_prefetch(
         (char *)(event->next_spare ? event->next_spare : event) + line * CACHE_LINE_BYTES, 1);
   }
-  event->use = (event_use_t){0};
+  event->lane = lane;
   *out_event = event;
   return TAC_OK;
 }
 
+static void add_spare(event_spares_t *spares, tac_event_t *event) {
+  clear(event, KEPT_WAITS, KEPT_HELD_BYTES);
+  event->next_spare = spares->first[event->is_timed];
+  spares->first[event->is_timed] = event;
+}
+
+void event_pool_take_back(tac_event_t *event) {
+  add_spare(&event->lane->spares, event);
+}
+
 HOT_PATH OUT_OF_LINE void event_pool_put_all(tac_event_t **events, size_t count) {
-  event_pool_t *pool = &events[0]->device->events;
+  event_pool_t *pool = pool_of(events[0]->device);
   size_t limit = process_is_exiting() ? SIZE_MAX : POOL_LIMIT;
   size_t refused = 0;
   pthread_mutex_lock(&pool->lock);
   for (size_t i = 0; i < count; i++) {
-    tac_event_t *event = events[i];
-    if (UNLIKELY(!event->native || pool->count >= limit)) {
-      events[refused++] = event;
+    if (UNLIKELY(pool->count >= limit)) {
+      events[refused++] = events[i];
       continue;
     }
-    clear(event, KEPT_WAITS, KEPT_HELD_BYTES);
-    event->next_spare = pool->spares.first[event->is_timed];
-    pool->spares.first[event->is_timed] = event;
+    add_spare(&pool->spares, events[i]);
     pool->count++;
   }
   pthread_mutex_unlock(&pool->lock);
@@ -130,7 +152,7 @@ void event_pool_put_spares(event_spares_t *spares) {
 }
 
 void event_pool_empty(tac_device_t *device) {
-  event_pool_t *pool = &device->events;
+  event_pool_t *pool = pool_of(device);
   pthread_mutex_lock(&pool->lock);
   event_spares_t spares = pool->spares;
   pool->spares = (event_spares_t){0};

@@ -1,30 +1,34 @@
-// Events that are ready for reuse, each with its native event.
+// Makes events, and keeps those of commands for reuse, with their native events. A lane takes them
+// from its device's pool in bunches, into spares of its own.
 #ifndef TACTUS_LOADER_ENGINE_EVENT_POOL_H_
 #define TACTUS_LOADER_ENGINE_EVENT_POOL_H_
 
-#include <pthread.h>
-#include <tactus/tactus.h>
+#include "engine/event.h"
 
 // Lists through next_spare; [1] is for timed events.
 typedef struct {
   tac_event_t *first[2];
 } event_spares_t;
 
-// One for each device. A lane takes events from it in batches, into spares of its own.
-typedef struct {
-  pthread_mutex_t lock;  // Guards the rest. No other lock is taken under it.
-  event_spares_t spares;
-  size_t count;
-} event_pool_t;
-
-// A zeroed event without a native one, or NULL.
-tac_event_t *event_allocate(void);
+// An event outside the pool, whose handle and state are yet to be set; or NULL. It takes over
+// `native`, unless it fails. `device` and `native` are optional.
+tac_event_t *event_allocate(event_origin_t origin, struct lane *lane, tac_device_t *device,
+                            tac_adapter_event_t *native);
 // Frees it, and its native event if it has one.
 void event_destroy(tac_event_t *event);
 
-// Gives an event whose `use` is zeroed, and whose handle and state are yet to be set.
-tac_status_t event_pool_take(tac_device_t *device, event_spares_t *spares, bool is_timed,
-                             tac_event_t **out_event);
+// The event of a command, likewise. For whoever feeds the lane.
+tac_status_t event_pool_take(struct lane *lane, bool is_timed, tac_event_t **out_event);
+// Takes one back among the lane's spares, if nobody else knows of it.
+void event_pool_take_back(tac_event_t *event);
+
+OUT_OF_LINE tac_status_t event_create_native(tac_event_t *event);
+void event_destroy_native(tac_event_t *event);
+
+static inline tac_status_t event_need_native(tac_event_t *event) {
+  return UNLIKELY(!event->native) ? event_create_native(event) : TAC_OK;
+}
+
 void event_pool_put(tac_event_t *event);
 // At least one event, all of one device. Overwrites the array.
 void event_pool_put_all(tac_event_t **events, size_t count);

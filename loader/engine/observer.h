@@ -1,9 +1,8 @@
-// Observers of finished commands, and the trace module that is one.
+// Observers of finished commands.
 #ifndef TACTUS_LOADER_ENGINE_OBSERVER_H_
 #define TACTUS_LOADER_ENGINE_OBSERVER_H_
 
-#include <stdatomic.h>
-#include <tactus/tactus.h>
+#include "engine/lane.h"
 
 extern atomic_bool observer_exists;
 
@@ -11,12 +10,18 @@ static inline bool observer_is_watching(void) {
   return atomic_load_explicit(&observer_exists, memory_order_relaxed);
 }
 
+void observer_describe(tac_event_t *event, const command_t *command);
+
+// Call for each record as its command is enqueued.
+static inline void observer_begin(tac_event_t *event, const lane_work_t *work) {
+  event->report.is_wanted = work->is_reported;
+  if (UNLIKELY(work->is_reported)) observer_describe(event, work->command);
+}
+
 // Under the lock of the event's lane, once its times are fixed.
 void observer_report(tac_event_t *event);
 
-void observer_flush_all(void);
-
-// Starts the trace module if TACTUS_TRACE asks for it, the first time. A failure is repeated.
-tac_status_t observer_start_trace(void);
+// Its function is not called after this returns.
+void observer_destroy(tac_observer_t *observer);
 
 #endif  // TACTUS_LOADER_ENGINE_OBSERVER_H_

@@ -3,8 +3,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "command/kernel.h"
 #include "graph/graph.h"
-#include "resource/program.h"
 
 typedef struct {
   tac_write_function_t write;

@@ -1,11 +1,11 @@
 // A graph of commands. Nodes are kept in the order of recording, which is a topological one.
 //
-//   graph.c           lifetime, memory and info
-//   node.c            adding a node, with no needless edge
-//   record.c          the order that queues give to what they record; the tac_graph_add_* calls
-//   finalize.c        removing needless joins, and building the native graph
-//   replay.c          replaying, and changing arguments
-//   dot.c             writing DOT
+//   graph.c     lifetime, memory and info
+//   node.c      adding a node, with no needless edge
+//   record.c    the order that queues give to what they record; the tac_graph_add_* calls
+//   finalize.c  removing needless joins, and building the native graph
+//   replay.c    replaying, and changing arguments
+//   dot.c       writing DOT
 #ifndef TACTUS_LOADER_GRAPH_GRAPH_H_
 #define TACTUS_LOADER_GRAPH_GRAPH_H_
 

@@ -1,6 +1,7 @@
 // Turns the order of a recording queue, or an explicit list, into a node's dependencies.
 #include <stdlib.h>
 
+#include "engine/waits.h"
 #include "graph/graph.h"
 
 // A queue's place in a graph. Guarded by the queue's lock.
@@ -150,7 +151,7 @@ tac_status_t graph_record(tac_queue_t *queue, const lane_work_t *work, bool *out
 static tac_status_t add(tac_graph_t *graph, const command_t *command, uint32_t wait_count,
                         tac_event_t *const *waits, tac_event_t **out_node) {
   bool has_nodes = false;
-  TRY(event_check_waits(wait_count, waits, &has_nodes));
+  TRY(waits_check_list(wait_count, waits, &has_nodes));
   uint32_t index = NO_NODE;
   pthread_mutex_lock(&graph->lock);
   tac_status_t status = graph_check_open(graph);

@@ -1,7 +1,10 @@
 // Replays a graph, through the driver or command by command, and changes its arguments.
 #include <stdlib.h>
 
+#include "engine/enqueue.h"
+#include "engine/replay.h"
 #include "graph/graph.h"
+#include "queue/schedule.h"
 
 // Brings the native graph up to date, and says whether this replay can use it.
 static tac_status_t prepare_native(tac_graph_t *graph, bool *out_is_usable) {

@@ -1,8 +1,10 @@
-// Chooses the lane of each command. On an out-of-order queue, dependent work stays on its
-// producer's lane, independent work goes to another, and a barrier joins only the lanes used since
-// the last.
-#include "engine/backlog.h"
-#include "queue/queue.h"
+// On an out-of-order queue, dependent work stays on its producer's lane, independent work goes to
+// another, and a barrier joins only the lanes used since the last.
+#include "queue/schedule.h"
+
+#include "engine/enqueue.h"
+#include "engine/pressure.h"
+#include "queue/lanes.h"
 
 enum {
   OVERLAP_LANES = 4,    // More are made only to get past lanes that are held up.
@@ -13,9 +15,9 @@ static bool find_producer(const tac_queue_t *queue, const lane_work_t *work, uin
   for (uint32_t i = 0; i < MIN(work->wait_count, PRODUCER_SEARCH); i++) {
     tac_event_t *wait = work->waits[i];
     if (event_state(wait) >= EVENT_COMPLETE) continue;
-    for (uint32_t number = 0; number < queue->lane_count; number++) {
-      const lane_t *lane = queue->lanes[number];
-      if (lane == wait->lane && !lane->is_loose && lane->tail == wait->index + 1) {
+    for (uint32_t number = 0; number < queue->lanes.count; number++) {
+      const lane_t *lane = queue->lanes.items[number];
+      if (lane == wait->lane && lane->sequence == wait->place.sequence) {
         *out_number = number;
         return true;
       }
@@ -26,78 +28,80 @@ static bool find_producer(const tac_queue_t *queue, const lane_work_t *work, uin
 
 // A lane that is known to be idle, else a new one, else the next in turn that is not held up.
 static tac_status_t find_free_lane(tac_queue_t *queue, uint32_t *out_number) {
-  uint32_t count = queue->lane_count;
+  uint32_t count = queue->lanes.count;
   for (uint32_t number = 0; number < count; number++) {
-    const lane_t *lane = queue->lanes[number];
+    const lane_t *lane = queue->lanes.items[number];
     *out_number = number;
-    if (!lane->is_loose && lane->completed == lane->tail) return TAC_OK;
+    if (lane_has_passed(lane, lane->sequence)) return TAC_OK;
   }
   for (uint32_t step = 1; count >= OVERLAP_LANES && step <= count; step++) {
-    *out_number = (queue->current + step) % count;
-    if (queue->lanes[*out_number]->held == 0) return TAC_OK;
+    *out_number = (queue->order.current->owner.number + step) % count;
+    if (queue->lanes.items[*out_number]->ring.held == 0) return TAC_OK;
   }
   if (count == QUEUE_MAX_LANES) {
-    *out_number = (queue->current + 1) % count;
+    *out_number = (queue->order.current->owner.number + 1) % count;
     return TAC_OK;
   }
   *out_number = count;
-  return queue_add_lane(queue);
+  return lanes_add(queue, NULL);
 }
 
 HOT_PATH OUT_OF_LINE static tac_status_t enqueue_within_limit(lane_t *lane,
                                                               const lane_work_t *work) {
-  if (lane->held > 0 && lane->tail - lane->completed >= TAC_MAX_QUEUE_DEPTH &&
-      backlog_is_gated(lane)) {
-    return FAIL(TAC_ERROR_LIMIT,
-                "the queue is at its depth limit of %u commands, and waits for a host event; "
-                "signal that first",
-                TAC_MAX_QUEUE_DEPTH);
-  }
+  TRY(pressure_check_room(lane));
   return lane_enqueue(lane, work);
 }
 
-static tac_status_t schedule_independent(tac_queue_t *queue, lane_work_t *work) {
-  uint32_t number = queue->current;
-  if (!find_producer(queue, work, &number) && queue->used != 0) {
+static tac_status_t schedule_independent(tac_queue_t *queue, const lane_work_t *work) {
+  uint32_t number = queue->order.current->owner.number;
+  if (!find_producer(queue, work, &number) && queue->order.used != 0) {
     TRY(find_free_lane(queue, &number));
   }
   lane_work_t placed = *work;
   tac_event_t *joins[2] = {work->join_count > 0 ? work->joins[0] : NULL};
-  if (queue->behind & (1U << number)) joins[placed.join_count++] = queue->barrier;
+  if (queue->order.behind & (1U << number)) joins[placed.join_count++] = queue->order.barrier;
   placed.joins = joins;
-  TRY(enqueue_within_limit(queue->lanes[number], &placed));
-  queue->current = number;
-  queue->used |= 1U << number;
-  queue->behind &= ~(1U << number);
+  TRY(enqueue_within_limit(queue->lanes.items[number], &placed));
+  queue->order.current = queue->lanes.items[number];
+  queue->order.used |= 1U << number;
+  queue->order.behind &= ~(1U << number);
   return TAC_OK;
 }
 
 // The current lane is never behind, so it only has to wait for the others.
-static tac_status_t schedule_after_all(tac_queue_t *queue, lane_work_t *work, bool is_barrier) {
+static tac_status_t schedule_after_all(tac_queue_t *queue, const lane_work_t *work,
+                                       bool is_barrier) {
   bool is_wanted = work->out_event || work->is_reported;
-  if (!is_wanted && (!is_barrier || (queue->used == 0 && work->wait_count == 0))) return TAC_OK;
-  uint32_t own = 1U << queue->current;
-  tac_event_t *joins[QUEUE_MAX_LANES];
+  if (!is_wanted && (!is_barrier || (queue->order.used == 0 && work->wait_count == 0)))
+    return TAC_OK;
+  uint32_t own = 1U << queue->order.current->owner.number;
+  event_list_t joins;
+  event_list_init(&joins);
+  tac_status_t status = TAC_OK;
+  for (uint32_t i = 0; i < queue->lanes.count && status == TAC_OK; i++) {
+    if (queue->order.used & ~own & (1U << i))
+      status = lanes_fence_one(queue->lanes.items[i], &joins);
+  }
   tac_event_t *record = NULL;
   lane_work_t placed = *work;
-  TRY(queue_fences(queue, queue->used & ~own, joins, &placed.join_count));
-  placed.joins = joins;
+  placed.joins = joins.items;
+  placed.join_count = joins.count;
   placed.out_record = is_barrier ? &record : NULL;
-  tac_status_t status = enqueue_within_limit(queue->lanes[queue->current], &placed);
-  for (uint32_t i = 0; i < placed.join_count; i++) event_unref(joins[i]);
+  if (status == TAC_OK) status = enqueue_within_limit(queue->order.current, &placed);
+  event_list_clear(&joins);
   TRY(status);
-  queue->used = is_barrier ? 0 : own;
+  queue->order.used = is_barrier ? 0 : own;
   if (is_barrier) {
-    event_unref(queue->barrier);
-    queue->barrier = record;
-    queue->behind = ~own;
+    event_unref(queue->order.barrier);
+    queue->order.barrier = record;
+    queue->order.behind = ~own;
   }
   return TAC_OK;
 }
 
-tac_status_t queue_schedule(tac_queue_t *queue, lane_work_t *work, lane_t **out_lane) {
-  if (queue->has_one_lane) {
-    *out_lane = queue->lanes[queue->current];
+tac_status_t queue_schedule(tac_queue_t *queue, const lane_work_t *work, lane_t **out_lane) {
+  if (queue->order.has_one_lane) {
+    *out_lane = queue->order.current;
     return enqueue_within_limit(*out_lane, work);
   }
   TRY(device_check_alive(queue->device));
@@ -108,6 +112,29 @@ tac_status_t queue_schedule(tac_queue_t *queue, lane_work_t *work, lane_t **out_
   } else {
     TRY(schedule_independent(queue, work));
   }
-  *out_lane = queue->lanes[queue->current];
+  *out_lane = queue->order.current;
   return TAC_OK;
+}
+
+void schedule_begin(tac_queue_t *queue) {
+  queue->order.has_one_lane = queue->is_wrapped || !(queue->desc.flags & TAC_QUEUE_OUT_OF_ORDER);
+  queue->order.current = queue->lanes.items[0];
+}
+
+tac_status_t schedule_in_order(tac_queue_t *queue) {
+  if (queue->order.has_one_lane) return TAC_OK;
+  command_t barrier;
+  command_init(&barrier, TAC_COMMAND_BARRIER);
+  lane_t *lane = NULL;
+  TRY(queue_schedule(queue, &(lane_work_t){.command = &barrier}, &lane));
+  queue->order.has_one_lane = true;
+  return TAC_OK;
+}
+
+void schedule_forget_barrier(tac_queue_t *queue) {
+  queue_order_t *order = &queue->order;
+  if (!order->barrier || event_state(order->barrier) < EVENT_COMPLETE) return;
+  event_unref(order->barrier);
+  order->barrier = NULL;
+  order->behind = 0;
 }

@@ -1,4 +1,4 @@
-// Kernels; program.h has their struct and their lifetime.
+// Makes kernels; program.h has their lifetime.
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>

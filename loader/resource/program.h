@@ -6,18 +6,7 @@
 #ifndef TACTUS_LOADER_RESOURCE_PROGRAM_H_
 #define TACTUS_LOADER_RESOURCE_PROGRAM_H_
 
-#include "command/command.h"
-#include "device/device.h"
-
-struct tac_kernel {
-  handle_t handle;
-  tac_device_t *device;
-  launch_limits_t limits;
-  tac_adapter_kernel_desc_t desc;
-  tac_kernel_info_t info;  // Its name is interned: one pointer for equal names, never freed.
-  bool is_wrapped;
-  tac_kernel_t *next;
-};
+#include "command/kernel.h"
 
 struct tac_program {
   handle_t handle;

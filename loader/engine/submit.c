@@ -1,0 +1,83 @@
+#include "engine/submit.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { STACK_SLOTS = 64 };
+
+const tac_adapter_command_t submit_marker = {.struct_size = sizeof submit_marker,
+                                             .kind = TAC_COMMAND_MARKER};
+
+static tac_status_t hand_over(lane_t *lane, const tac_adapter_submit_t *submit) {
+  return device_note(lane->device, lane->device->adapter->submit(lane->native, submit));
+}
+
+tac_status_t submit_loose(lane_t *lane, const tac_adapter_command_t *command, uint32_t flags) {
+  tac_adapter_submit_t submit = {.struct_size = sizeof submit,
+                                 .flags = flags,
+                                 .command = command,
+                                 .submit_time = TAC_SUBMIT_TIME_HOST_CLOCK};
+  return hand_over(lane, &submit);
+}
+
+// Stores the latest of the submitted waits on each other lane in a hash table of `size` slots.
+static void find_latest_waits(const tac_event_t *event, tac_event_t **table, size_t size) {
+  memset((void *)table, 0, size * sizeof *table);
+  for (uint32_t i = 0; i < event->waits.count; i++) {
+    tac_event_t *wait = event->waits.items[i];
+    if (event_state(wait) != EVENT_SUBMITTED || wait->lane == event->lane) continue;
+    size_t slot = (((uintptr_t)wait->lane * 0x9E3779B97F4A7C15ULL) >> 32) & (size - 1);
+    while (table[slot] && table[slot]->lane != wait->lane) slot = (slot + 1) & (size - 1);
+    if (!table[slot] || table[slot]->place.index < wait->place.index) table[slot] = wait;
+  }
+}
+
+// A lane runs in order, so one wait for it is enough.
+OUT_OF_LINE static tac_status_t hand_over_with_waits(const tac_event_t *event,
+                                                     tac_adapter_submit_t submit) {
+  size_t size = 2;
+  while (size < 2UL * event->waits.count) size *= 2;
+  tac_event_t *short_table[STACK_SLOTS];
+  tac_adapter_event_t *short_list[STACK_SLOTS];
+  tac_event_t **table = short_table;
+  tac_adapter_event_t **natives = short_list;
+  if (size > STACK_SLOTS) {
+    table = malloc(size * (sizeof *table + sizeof *natives));
+    if (!table) return OUT_OF_MEMORY("a wait list");
+    natives = (tac_adapter_event_t **)(table + size);
+  }
+  find_latest_waits(event, table, size);
+  for (size_t slot = 0; slot < size; slot++) {
+    if (table[slot]) natives[submit.wait_count++] = table[slot]->native;
+  }
+  submit.waits = natives;
+  tac_status_t status = hand_over(event->lane, &submit);
+  if (table != short_table) free(table);
+  return status;
+}
+
+tac_status_t submit_record(tac_event_t *event, const tac_adapter_command_t *command, uint32_t flags,
+                           tac_submit_time_t submit_time) {
+  TRY(device_check_alive(event->device));
+  TRY(event_need_native(event));
+  tac_adapter_submit_t submit = {.struct_size = sizeof submit,
+                                 .flags = flags,
+                                 .command = command,
+                                 .submit_time = submit_time,
+                                 .signal = event->native};
+  tac_status_t status = UNLIKELY(event->waits.count > 0) ? hand_over_with_waits(event, submit)
+                                                         : hand_over(event->lane, &submit);
+  // It may be half recorded.
+  if (UNLIKELY(status != TAC_OK && status != TAC_NOT_READY)) event_destroy_native(event);
+  return status;
+}
+
+tac_status_t submit_flush(lane_t *lane) {
+  tac_device_t *device = lane->device;
+  if (!lane->native || !device->adapter->lane_flush) return TAC_OK;
+  return device_note(device, device->adapter->lane_flush(lane->native));
+}
+
+tac_status_t submit_query(lane_t *lane) {
+  return device_note(lane->device, lane->device->adapter->lane_query(lane->native));
+}
