@@ -1,64 +1,52 @@
-# The Unified Runtime plugins: one implementation, linked once for each backend.
-set(TACTUS_ONEAPI_ROOT "" CACHE PATH "The oneAPI prefix that holds include/ur_api.h and bin/icpx")
-
-set(oneapi "${TACTUS_ONEAPI_ROOT}")
-if(NOT oneapi)
-  find_program(icpx icpx NO_CACHE)
-  if(NOT icpx)
-    tactus_leave_out("the UR plugins for SYCL" "no icpx on PATH, and TACTUS_ONEAPI_ROOT is not set")
-    return()
-  endif()
-  file(REAL_PATH "${icpx}" icpx)
-  cmake_path(GET icpx PARENT_PATH oneapi)
-  cmake_path(GET oneapi PARENT_PATH oneapi)
-endif()
-
-# Only these two files go on the include path: oneAPI's folder also has OpenCL's headers and others.
-# The attribute is removed because C11 lacks its syntax.
-set(headers "${CMAKE_CURRENT_BINARY_DIR}/include")
-foreach(name ur_api.h ur_api_funcs.def)
-  find_file(found_${name} ${name} PATHS "${oneapi}/include" "${oneapi}/include/sycl"
-    NO_DEFAULT_PATH NO_CACHE)
-  if(NOT found_${name})
-    tactus_leave_out("the UR plugins for SYCL" "${oneapi}/include has no ${name}")
-    return()
-  endif()
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${found_${name}}")
-  file(READ "${found_${name}}" text)
-  string(REPLACE "[[deprecated]]" "" text "${text}")
-  file(WRITE "${headers}/${name}.new" "${text}")
-  file(COPY_FILE "${headers}/${name}.new" "${headers}/${name}" ONLY_IF_DIFFERENT)
-endforeach()
-
-set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
-try_compile(TACTUS_ONEAPI_KNOWN "${CMAKE_CURRENT_BINARY_DIR}/probe"
-  "${CMAKE_CURRENT_SOURCE_DIR}/release.c"
-  CMAKE_FLAGS "-DINCLUDE_DIRECTORIES=${headers};${PROJECT_SOURCE_DIR}/include")
-if(NOT TACTUS_ONEAPI_KNOWN)
-  tactus_leave_out("the UR plugins for SYCL" "${oneapi} is a release that ur/release.c does not know")
+# The Unified Runtime plugins: one implementation, linked once for each backend. Each plugin serves
+# every oneAPI release whose headers are here.
+include(release/releases.cmake)
+if(NOT releases)
+  tactus_leave_out("the UR plugins for SYCL" "no oneAPI headers: scripts/get-oneapi fetches them")
   return()
 endif()
+foreach(release IN LISTS known_releases)
+  if(NOT release IN_LIST releases)
+    tactus_leave_out("oneAPI ${release} in the UR plugins" "scripts/get-oneapi fetches its headers")
+  endif()
+endforeach()
+enable_language(CXX)
 
+# All but two files use only what the releases share, and are compiled once.
+list(GET releases 0 oldest)
 add_library(tactus_ur_headers INTERFACE)
-target_include_directories(tactus_ur_headers SYSTEM INTERFACE "${headers}")
+target_include_directories(tactus_ur_headers SYSTEM INTERFACE "${headers_${oldest}}")
 target_include_directories(tactus_ur_headers INTERFACE "${PROJECT_SOURCE_DIR}/include")
-set_target_properties(tactus_ur_headers PROPERTIES ONEAPI_ROOT "${oneapi}")
+set_target_properties(tactus_ur_headers PROPERTIES
+  ONEAPI_ROOT "${oneapi}" ONEAPI_RELEASE "${oneapi_release}" RELEASES "${releases}")
 
-file(GLOB sources CONFIGURE_DEPENDS *.c)
-list(FILTER sources EXCLUDE REGEX "/backend\\.c$")
-add_library(tactus_ur_objects OBJECT ${sources})
 # An entry point with a misspelt name would otherwise count as not implemented.
-target_compile_options(tactus_ur_objects PRIVATE -Wmissing-prototypes)
-target_link_libraries(tactus_ur_objects PUBLIC tactus tactus_ur_headers Threads::Threads ${CMAKE_DL_LIBS})
+add_compile_options($<$<COMPILE_LANGUAGE:C>:-Wmissing-prototypes>)
+include_directories(.)
+file(GLOB sources CONFIGURE_DEPENDS *.c *.cpp)
+list(FILTER sources EXCLUDE REGEX "/backend\\.c$")
+add_library(tactus_ur_objects OBJECT ${sources} release/getters.c release/stand_aside.c)
+set_target_properties(tactus_ur_objects PROPERTIES CXX_VISIBILITY_PRESET hidden)
+target_link_libraries(tactus_ur_objects
+  PUBLIC tactus tactus_ur_headers Threads::Threads ${CMAKE_DL_LIBS})
 
-include(GNUInstallDirs)
+set(layouts "")
+foreach(release IN LISTS releases)
+  string(REPLACE "." "0" number ${release})
+  add_library(tactus_ur_${number} OBJECT release/layout.c release/shims.c)
+  target_compile_definitions(tactus_ur_${number} PRIVATE RELEASE=${number} RELEASE_NAME="${release}")
+  target_include_directories(tactus_ur_${number} SYSTEM PRIVATE "${headers_${release}}")
+  target_link_libraries(tactus_ur_${number} PRIVATE tactus_headers)
+  list(APPEND layouts tactus_ur_${number})
+endforeach()
+
 add_custom_target(tactus_ur)
 foreach(backend cuda hip level_zero opencl)
   set(plugin ur_adapter_${backend})
   string(TOUPPER "UR_BACKEND_${backend}" id)
   add_library(${plugin} MODULE backend.c)
   target_compile_definitions(${plugin} PRIVATE BACKEND_NAME="${backend}" BACKEND_ID=${id})
-  target_link_libraries(${plugin} PRIVATE tactus_ur_objects)
+  target_link_libraries(${plugin} PRIVATE tactus_ur_objects ${layouts})
   # Never unloaded: Tactus's threads may still call back after the UR loader has closed it.
   target_link_options(${plugin} PRIVATE LINKER:-z,defs LINKER:-z,nodelete)
   set_target_properties(${plugin} PROPERTIES SUFFIX .so.0 INSTALL_RPATH "$ORIGIN/../.."

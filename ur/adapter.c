@@ -6,8 +6,8 @@ struct ur_adapter_handle_t_ the_adapter = {.handle.table = release_table};
 
 ur_result_t urAdapterGet(uint32_t capacity, ur_adapter_handle_t *out_adapters,
                          uint32_t *out_count) {
-  if (out_count) *out_count = release_is_accepted() ? 1 : 0;
-  if (!out_adapters || !release_is_accepted()) return UR_RESULT_SUCCESS;
+  if (out_count) *out_count = 1;
+  if (!out_adapters) return UR_RESULT_SUCCESS;
   if (capacity == 0) return FAIL(INVALID_SIZE, "no room for an adapter");
   *out_adapters = &the_adapter;
   return handle_retain(&the_adapter.handle);
@@ -34,6 +34,6 @@ ur_result_t urAdapterGetInfo(ur_adapter_handle_t adapter, ur_adapter_info_t quer
   case UR_ADAPTER_INFO_VERSION:
     return ANSWER(answer, uint32_t, TAC_VERSION_MAJOR);
   default:
-    return UR_RESULT_ERROR_UNSUPPORTED_ENUMERATION;
+    return REFUSE_QUERY(query);
   }
 }

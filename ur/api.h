@@ -1,6 +1,6 @@
 // The two APIs that a plugin stands between, and what all of its handles share.
 //
-// Entry points are defined under their ur_api.h names, hidden, and release.c puts them into the
+// Entry points are defined under their ur_api.h names, hidden, and release/ puts them into the
 // loader's tables. As in any UR adapter, null handles and pointers and out-of-range enumerators are
 // left to the loader's validation layer; sizes, bounds and states are checked here.
 #ifndef TACTUS_UR_API_H_
@@ -24,14 +24,9 @@ typedef struct handle_t {
   atomic_uint references;
 } handle_t;
 
+// The entry points in the order of the UR loader's release. release/getters.c fills it.
 typedef void (*entry_point_t)(void);
 extern entry_point_t release_table[];
-
-// False once a loader with other tables has been declined.
-bool release_is_accepted(void);
-
-// The image that a candidate of urDeviceSelectBinary stands for, if the client shows it.
-bool release_peek_image(const ur_device_binary_t *binary, const void **out_data, size_t *out_bytes);
 
 static inline void handle_init(handle_t *handle) {
   handle->table = release_table;
@@ -47,7 +42,5 @@ static inline ur_result_t handle_retain(handle_t *handle) {
 static inline bool handle_release(handle_t *handle) {
   return atomic_fetch_sub_explicit(&handle->references, 1, memory_order_acq_rel) == 1;
 }
-
-#include "backend.h"
 
 #endif  // TACTUS_UR_API_H_

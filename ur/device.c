@@ -138,47 +138,6 @@ ur_result_t urDevicePartition(ur_device_handle_t device,
   return UR_RESULT_SUCCESS;
 }
 
-// The target of images compiled ahead of time for the device, or null.
-static const char *native_target(ur_device_handle_t device) {
-  if (backend.id == UR_BACKEND_CUDA) return UR_DEVICE_BINARY_TARGET_NVPTX64;
-  if (backend.id == UR_BACKEND_HIP) return UR_DEVICE_BINARY_TARGET_AMDGCN;
-  if (device->info.type == TAC_DEVICE_FPGA) return UR_DEVICE_BINARY_TARGET_SPIRV64_FPGA;
-  if (device->info.vendor_id != INTEL_VENDOR_ID || !device_takes(device, TAC_IMAGE_SPIRV)) {
-    return NULL;
-  }
-  return device->info.type == TAC_DEVICE_CPU ? UR_DEVICE_BINARY_TARGET_SPIRV64_X86_64
-                                             : UR_DEVICE_BINARY_TARGET_SPIRV64_GEN;
-}
-
-// AMD's bundles name their targets as in "amdgcn-amd-amdhsa--gfx90a".
-static bool names_architecture(const ur_device_binary_t *binary, ur_device_handle_t device) {
-  const void *image;
-  size_t bytes;
-  char target[64];
-  snprintf(target, sizeof target, "amdhsa--%s", device->info.architecture);
-  return release_peek_image(binary, &image, &bytes) && memmem(image, bytes, target, strlen(target));
-}
-
-ur_result_t urDeviceSelectBinary(ur_device_handle_t device, const ur_device_binary_t *binaries,
-                                 uint32_t count, uint32_t *out_index) {
-  for (uint32_t i = 0; i < count; i++) {
-    if (!names_architecture(&binaries[i], device)) continue;
-    *out_index = i;
-    return UR_RESULT_SUCCESS;
-  }
-  const char *preferred[] = {native_target(device), device_takes(device, TAC_IMAGE_SPIRV)
-                                                        ? UR_DEVICE_BINARY_TARGET_SPIRV64
-                                                        : NULL};
-  for (size_t rank = 0; rank < COUNT_OF(preferred); rank++) {
-    for (uint32_t i = 0; preferred[rank] && i < count; i++) {
-      if (strcmp(binaries[i].pDeviceTargetSpec, preferred[rank]) != 0) continue;
-      *out_index = i;
-      return UR_RESULT_SUCCESS;
-    }
-  }
-  return UR_RESULT_ERROR_INVALID_BINARY;
-}
-
 // Events have their times on the host's clock. The SYCL runtime takes one pair for good and derives
 // submit times from the host's half, so two clocks would drift apart.
 ur_result_t urDeviceGetGlobalTimestamps(UNUSED ur_device_handle_t device, uint64_t *out_device_ns,

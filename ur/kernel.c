@@ -3,25 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "buffer.h"
-#include "device.h"
 #include "platform.h"
 #include "program.h"
-#include "report.h"
-
-static ur_platform_handle_t platform_of(ur_kernel_handle_t kernel) {
-  return kernel->program->context->platform;
-}
-
-ur_result_t kernel_get_variant(ur_kernel_handle_t kernel, ur_device_handle_t device,
-                               const variant_t **out_variant) {
-  if (device->platform != platform_of(kernel) || !kernel->variants[device->index].tactus) {
-    return FAIL(INVALID_KERNEL, "the kernel %s is not built for %s", kernel->first->info.name,
-                device->info.id);
-  }
-  *out_variant = &kernel->variants[device->index];
-  return UR_RESULT_SUCCESS;
-}
 
 static ur_result_t create(ur_program_handle_t program, ur_kernel_handle_t *out_kernel) {
   uint32_t count = program->context->platform->device_count;
@@ -29,13 +12,14 @@ static ur_result_t create(ur_program_handle_t program, ur_kernel_handle_t *out_k
   if (!kernel) return OUT_OF_MEMORY("a kernel");
   handle_init(&kernel->handle);
   kernel->program = program;
+  kernel->platform = program->context->platform;
   *out_kernel = kernel;
   return urProgramRetain(program);
 }
 
 // Fills in all that follows from the variants' Tactus kernels.
 static ur_result_t describe(ur_kernel_handle_t kernel) {
-  for (uint32_t i = 0; i < platform_of(kernel)->device_count; i++) {
+  for (uint32_t i = 0; i < kernel->platform->device_count; i++) {
     variant_t *variant = &kernel->variants[i];
     tac_kernel_info_t *info = &variant->info;
     if (!variant->tactus) continue;
@@ -57,7 +41,10 @@ static ur_result_t describe(ur_kernel_handle_t kernel) {
   if (count == TAC_UNKNOWN_COUNT) count = TAC_MAX_ARG_COUNT;
   kernel->args = calloc(count + 1, sizeof *kernel->args);
   kernel->slots = calloc(count + 1, sizeof *kernel->slots);
-  if (!kernel->args || !kernel->slots) return OUT_OF_MEMORY("a kernel's arguments");
+  kernel->buffers = calloc(count + 1, sizeof *kernel->buffers);
+  if (!kernel->args || !kernel->slots || !kernel->buffers) {
+    return OUT_OF_MEMORY("a kernel's arguments");
+  }
   kernel->slot_count = count;
   return UR_RESULT_SUCCESS;
 }
@@ -78,7 +65,7 @@ ur_result_t urKernelCreate(ur_program_handle_t program, const char *name,
                            ur_kernel_handle_t *out_kernel) {
   ur_kernel_handle_t kernel;
   RETURN_IF_FAILED(create(program, &kernel));
-  ur_platform_handle_t platform = platform_of(kernel);
+  ur_platform_handle_t platform = kernel->platform;
   ur_result_t result = UR_RESULT_SUCCESS;
   for (uint32_t i = 0; i < platform->device_count && result == UR_RESULT_SUCCESS; i++) {
     result =
@@ -116,10 +103,11 @@ ur_result_t urKernelRetain(ur_kernel_handle_t kernel) {
 
 ur_result_t urKernelRelease(ur_kernel_handle_t kernel) {
   if (!handle_release(&kernel->handle)) return UR_RESULT_SUCCESS;
-  for (uint32_t i = 0; i < platform_of(kernel)->device_count; i++) {
+  for (uint32_t i = 0; i < kernel->platform->device_count; i++) {
     tac_kernel_release(kernel->variants[i].tactus);
   }
   for (uint32_t i = 0; i < kernel->slot_count; i++) free(kernel->slots[i].storage);
+  free(kernel->buffers);
   free(kernel->slots);
   free(kernel->args);
   urProgramRelease(kernel->program);
@@ -127,65 +115,48 @@ ur_result_t urKernelRelease(ur_kernel_handle_t kernel) {
   return UR_RESULT_SUCCESS;
 }
 
-static ur_result_t check_index(ur_kernel_handle_t kernel, uint32_t index) {
-  if (index < kernel->slot_count) return UR_RESULT_SUCCESS;
-  return FAIL(INVALID_KERNEL_ARGUMENT_INDEX, "the kernel %s has no argument %u",
-              kernel->first->info.name, index);
+ur_result_t kernel_refuse_arg(ur_kernel_handle_t kernel, uint32_t index, size_t bytes) {
+  const char *name = kernel->first->info.name;
+  if (index >= kernel->slot_count) {
+    return FAIL(INVALID_KERNEL_ARGUMENT_INDEX, "the kernel %s has no argument %u", name, index);
+  }
+  return FAIL(INVALID_KERNEL_ARGUMENT_SIZE, "argument %u of the kernel %s cannot have %zu bytes",
+              index, name, bytes);
 }
 
-static ur_result_t set_arg(ur_kernel_handle_t kernel, uint32_t index, tac_arg_t arg) {
-  RETURN_IF_FAILED(check_index(kernel, index));
+// Gives `arg` a copy of its value.
+static ur_result_t keep_value(arg_slot_t *slot, tac_arg_t *arg) {
+  if (arg->bytes > slot->capacity) {
+    void *storage = realloc(slot->storage, arg->bytes);
+    if (!storage) return OUT_OF_MEMORY("a kernel's argument");
+    slot->storage = storage;
+    slot->capacity = arg->bytes;
+  }
+  arg->value = memcpy(slot->storage, arg->value, arg->bytes);
+  return UR_RESULT_SUCCESS;
+}
+
+ur_result_t kernel_set_arg(ur_kernel_handle_t kernel, uint32_t index, tac_arg_kind_t kind,
+                           size_t bytes, const void *value) {
+  tac_arg_t arg;
+  RETURN_IF_FAILED(kernel_make_arg(kernel, index, kind, bytes, value, &arg));
+  if (kind == TAC_ARG_VALUE) RETURN_IF_FAILED(keep_value(&kernel->slots[index], &arg));
   kernel->args[index] = arg;
-  kernel->slots[index].buffer = NULL;
-  uint32_t count = kernel->arg_count;
+  kernel->buffers[index] = NULL;
+  uint32_t count = atomic_load_explicit(&kernel->arg_count, memory_order_relaxed);
   while (count <= index && !atomic_compare_exchange_weak(&kernel->arg_count, &count, index + 1)) {
   }
   return UR_RESULT_SUCCESS;
 }
 
-ur_result_t urKernelSetArgValue(ur_kernel_handle_t kernel, uint32_t index, size_t bytes,
-                                UNUSED const ur_kernel_arg_value_properties_t *properties,
-                                const void *value) {
-  RETURN_IF_FAILED(check_index(kernel, index));
-  if (bytes == 0 || bytes > TAC_MAX_ARG_BYTES) {
-    return FAIL(INVALID_KERNEL_ARGUMENT_SIZE, "argument %u cannot have %zu bytes", index, bytes);
+ur_result_t kernel_set_buffer(ur_kernel_handle_t kernel, uint32_t index, ur_mem_handle_t buffer) {
+  ur_mem_handle_t movable;
+  const void *address = kernel_address_of(buffer, &movable);
+  RETURN_IF_FAILED(kernel_set_arg(kernel, index, TAC_ARG_POINTER, 0, address));
+  if (movable) {
+    kernel->buffers[index] = movable;
+    atomic_store_explicit(&kernel->has_movable_buffers, true, memory_order_relaxed);
   }
-  arg_slot_t *slot = &kernel->slots[index];
-  if (bytes > slot->capacity) {
-    void *storage = realloc(slot->storage, bytes);
-    if (!storage) return OUT_OF_MEMORY("a kernel's argument");
-    slot->storage = storage;
-    slot->capacity = bytes;
-  }
-  memcpy(slot->storage, value, bytes);
-  return set_arg(kernel, index, (tac_arg_t){TAC_ARG_VALUE, (uint32_t)bytes, slot->storage});
-}
-
-ur_result_t urKernelSetArgLocal(ur_kernel_handle_t kernel, uint32_t index, size_t bytes,
-                                UNUSED const ur_kernel_arg_local_properties_t *properties) {
-  if (bytes == 0 || bytes > UINT32_MAX) {
-    return FAIL(INVALID_KERNEL_ARGUMENT_SIZE, "argument %u cannot have %zu bytes of local memory",
-                index, bytes);
-  }
-  return set_arg(kernel, index, (tac_arg_t){TAC_ARG_LOCAL, (uint32_t)bytes, NULL});
-}
-
-ur_result_t urKernelSetArgPointer(ur_kernel_handle_t kernel, uint32_t index,
-                                  UNUSED const ur_kernel_arg_pointer_properties_t *properties,
-                                  const void *pointer) {
-  return set_arg(kernel, index, (tac_arg_t){TAC_ARG_POINTER, 0, pointer});
-}
-
-// An empty accessor has no buffer.
-ur_result_t urKernelSetArgMemObj(ur_kernel_handle_t kernel, uint32_t index,
-                                 UNUSED const ur_kernel_arg_mem_obj_properties_t *properties,
-                                 ur_mem_handle_t buffer) {
-  if (!buffer || !buffers_can_move(buffer->context)) {
-    return urKernelSetArgPointer(kernel, index, NULL, buffer ? buffer_address(buffer) : NULL);
-  }
-  RETURN_IF_FAILED(urKernelSetArgPointer(kernel, index, NULL, NULL));
-  kernel->slots[index].buffer = buffer;
-  atomic_store_explicit(&kernel->has_movable_buffers, true, memory_order_relaxed);
   return UR_RESULT_SUCCESS;
 }
 
@@ -194,8 +165,8 @@ ur_result_t urKernelSetExecInfo(UNUSED ur_kernel_handle_t kernel, ur_kernel_exec
                                 UNUSED size_t bytes,
                                 UNUSED const ur_kernel_exec_info_properties_t *properties,
                                 UNUSED const void *value) {
-  return name <= UR_KERNEL_EXEC_INFO_CACHE_CONFIG ? UR_RESULT_SUCCESS
-                                                  : UR_RESULT_ERROR_INVALID_ENUMERATION;
+  if (name <= UR_KERNEL_EXEC_INFO_CACHE_CONFIG) return UR_RESULT_SUCCESS;
+  return FAIL(INVALID_ENUMERATION, "a kernel has no setting %d", name);
 }
 
 ur_result_t urKernelGetInfo(ur_kernel_handle_t kernel, ur_kernel_info_t query, size_t capacity,
@@ -206,7 +177,7 @@ ur_result_t urKernelGetInfo(ur_kernel_handle_t kernel, ur_kernel_info_t query, s
   case UR_KERNEL_INFO_FUNCTION_NAME:
     return answer_string(answer, info->name);
   case UR_KERNEL_INFO_NUM_ARGS:
-    if (info->arg_count == TAC_UNKNOWN_COUNT) return UR_RESULT_ERROR_UNSUPPORTED_ENUMERATION;
+    if (info->arg_count == TAC_UNKNOWN_COUNT) return REFUSE_QUERY(query);
     return ANSWER(answer, uint32_t, info->arg_count);
   case UR_KERNEL_INFO_REFERENCE_COUNT:
     return ANSWER(answer, uint32_t, kernel->handle.references);
@@ -217,11 +188,25 @@ ur_result_t urKernelGetInfo(ur_kernel_handle_t kernel, ur_kernel_info_t query, s
   case UR_KERNEL_INFO_ATTRIBUTES:
     return answer_string(answer, "");
   case UR_KERNEL_INFO_NUM_REGS:
-    if (!info->register_count) return UR_RESULT_ERROR_UNSUPPORTED_ENUMERATION;
+    if (!info->register_count) return REFUSE_QUERY(query);
     return ANSWER(answer, uint32_t, info->register_count);
   default:
-    return UR_RESULT_ERROR_UNSUPPORTED_ENUMERATION;
+    return REFUSE_QUERY(query);
   }
+}
+
+// On CUDA and HIP the SYCL runtime blames a refused group on "non-uniform work-groups" unless this
+// limit explains it, which it asks for at once. So that one time, the driver's limit stands in.
+static _Thread_local const variant_t *exceeded;
+
+void kernel_note_oversized_group(const variant_t *variant) {
+  exceeded = variant;
+}
+
+static size_t max_linear_size(const variant_t *variant) {
+  bool is_exceeded = exceeded == variant;
+  exceeded = NULL;
+  return is_exceeded ? variant->info.max_group_size : variant->limits.max_linear_size;
 }
 
 ur_result_t urKernelGetGroupInfo(ur_kernel_handle_t kernel, ur_device_handle_t device,
@@ -239,7 +224,7 @@ ur_result_t urKernelGetGroupInfo(ur_kernel_handle_t kernel, ur_device_handle_t d
   case UR_KERNEL_GROUP_INFO_COMPILE_MAX_WORK_GROUP_SIZE:
     return answer_sizes(answer, variant->limits.max_size);
   case UR_KERNEL_GROUP_INFO_COMPILE_MAX_LINEAR_WORK_GROUP_SIZE:
-    return ANSWER(answer, size_t, variant->limits.max_linear_size);
+    return ANSWER(answer, size_t, max_linear_size(variant));
   case UR_KERNEL_GROUP_INFO_LOCAL_MEM_SIZE:
     return ANSWER(answer, size_t, info->local_memory_bytes);
   case UR_KERNEL_GROUP_INFO_PRIVATE_MEM_SIZE:
@@ -247,7 +232,7 @@ ur_result_t urKernelGetGroupInfo(ur_kernel_handle_t kernel, ur_device_handle_t d
   case UR_KERNEL_GROUP_INFO_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
     return ANSWER(answer, size_t, info->sub_group_size ? info->sub_group_size : 1);
   default:
-    return UR_RESULT_ERROR_UNSUPPORTED_ENUMERATION;
+    return REFUSE_QUERY(query);
   }
 }
 
@@ -268,6 +253,6 @@ ur_result_t urKernelGetSubGroupInfo(ur_kernel_handle_t kernel, ur_device_handle_
   case UR_KERNEL_SUB_GROUP_INFO_SUB_GROUP_SIZE_INTEL:
     return ANSWER(answer, uint32_t, variant->limits.required_sub_group_size);
   default:
-    return UR_RESULT_ERROR_UNSUPPORTED_ENUMERATION;
+    return REFUSE_QUERY(query);
   }
 }

@@ -1,14 +1,15 @@
-// Kernel launches and their work-group sizes.
+#include "launch.h"
+
+#include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "buffer.h"
 #include "command_buffer.h"
-#include "device.h"
 #include "kernel.h"
-#include "program.h"
 #include "queue.h"
-#include "report.h"
+
+// ---- Ranges ----
 
 static ur_result_t check_dimensions(uint32_t dimensions) {
   if (dimensions >= 1 && dimensions <= 3) return UR_RESULT_SUCCESS;
@@ -34,26 +35,32 @@ static ur_result_t choose_local_size(const variant_t *variant, tac_launch_t *lau
   return UR_RESULT_SUCCESS;
 }
 
+// Checks it against what the kernel's source demands. Tactus checks the rest.
 static ur_result_t set_local_size(const variant_t *variant, const size_t *local,
                                   tac_launch_t *launch) {
   const group_limits_t *limits = &variant->limits;
-  uint64_t room = limits->max_linear_size ? limits->max_linear_size : UINT32_MAX;
+  const char *name = variant->info.name;
+  uint64_t items = 1;
   for (uint32_t i = 0; i < launch->dimensions; i++) {
-    if (local[i] == 0 || local[i] > room ||
-        (limits->max_size[i] && local[i] > limits->max_size[i]) ||
-        (limits->required_size[i] && local[i] != limits->required_size[i])) {
+    uint32_t most = limits->max_size[i] ? limits->max_size[i] : UINT32_MAX;
+    if (local[i] == 0 || local[i] > most) {
       return FAIL(INVALID_WORK_GROUP_SIZE,
-                  "the kernel %s cannot have %zu work-items in dimension %u", variant->info.name,
-                  local[i], i);
+                  "%s: a work-group cannot have %zu work-items in dimension %u; the most is %u",
+                  name, local[i], i, MIN(most, variant->info.max_group_size));
+    }
+    if (limits->required_size[i] && local[i] != limits->required_size[i]) {
+      return FAIL(INVALID_WORK_GROUP_SIZE, "%s requires %u work-items in dimension %u, not %zu",
+                  name, limits->required_size[i], i, local[i]);
     }
     launch->local_size[i] = (uint32_t)local[i];
-    room /= local[i];
+    items = MIN(items, UINT32_MAX) * local[i];
   }
-  return UR_RESULT_SUCCESS;
+  if (!limits->max_linear_size || items <= limits->max_linear_size) return UR_RESULT_SUCCESS;
+  return FAIL(INVALID_WORK_GROUP_SIZE, "%s allows %u work-items in a work-group, not %" PRIu64,
+              name, limits->max_linear_size, items);
 }
 
-// Sets all of `launch` but its flags and its shared block. `offset` and `local` are optional.
-static ur_result_t describe(ur_kernel_handle_t kernel, ur_device_handle_t device,
+ur_result_t launch_describe(ur_kernel_handle_t kernel, ur_device_handle_t device,
                             uint32_t dimensions, const size_t *offset, const size_t *global,
                             const size_t *local, tac_launch_t *launch) {
   const variant_t *variant;
@@ -61,9 +68,7 @@ static ur_result_t describe(ur_kernel_handle_t kernel, ur_device_handle_t device
   RETURN_IF_FAILED(check_dimensions(dimensions));
   launch->struct_size = sizeof *launch;
   launch->kernel = variant->tactus;
-  launch->args = kernel->args;
-  launch->arg_count = kernel->arg_count;
-  launch->arg_stride = sizeof *kernel->args;
+  launch->arg_stride = sizeof *launch->args;
   launch->dimensions = dimensions;
   bool is_empty = false;
   for (uint32_t i = 0; i < dimensions; i++) {
@@ -78,34 +83,86 @@ static ur_result_t describe(ur_kernel_handle_t kernel, ur_device_handle_t device
   return is_limited ? choose_local_size(variant, launch) : UR_RESULT_SUCCESS;
 }
 
-static ur_result_t apply_property(const ur_kernel_launch_property_t *property,
-                                  tac_launch_t *launch) {
-  switch (property->id) {
-  case UR_KERNEL_LAUNCH_PROPERTY_ID_IGNORE:
-    return UR_RESULT_SUCCESS;
-  case UR_KERNEL_LAUNCH_PROPERTY_ID_COOPERATIVE:
-    launch->flags = property->value.cooperative ? TAC_LAUNCH_COOPERATIVE : 0;
-    return UR_RESULT_SUCCESS;
-  case UR_KERNEL_LAUNCH_PROPERTY_ID_WORK_GROUP_MEMORY:
-    launch->shared_block_bytes = property->value.workgroup_mem_size;
-    return UR_RESULT_SUCCESS;
-  default:
-    return FAIL(UNSUPPORTED_FEATURE, "the launch property %d is not supported", property->id);
+// ---- Refusals ----
+
+static bool exceeds_local_memory(const variant_t *variant, ur_device_handle_t device,
+                                 const tac_launch_t *launch) {
+  uint64_t bytes = variant->info.local_memory_bytes + launch->shared_block_bytes;
+  for (uint32_t i = 0; i < launch->arg_count; i++) {
+    if (launch->args[i].kind == TAC_ARG_LOCAL) bytes += launch->args[i].bytes;
   }
+  return bytes > device->info.local_memory_bytes;
 }
 
-static ur_result_t submit_with_movable_buffers(const target_t *target, ur_kernel_handle_t kernel,
+// Tactus has one status for a bad range and for too much local memory. The SYCL runtime words its
+// exception by the result, so each cause gets its own.
+static ur_result_t tell_causes_apart(const variant_t *variant, ur_device_handle_t device,
+                                     const tac_launch_t *launch) {
+  bool is_uniform = true, has_too_many_groups = false;
+  uint64_t items = 1;
+  for (uint32_t i = 0; i < launch->dimensions && launch->local_size[i]; i++) {
+    uint64_t most = device->info.max_group_count[i];
+    is_uniform &= launch->global_size[i] % launch->local_size[i] == 0;
+    has_too_many_groups |= most && launch->global_size[i] / launch->local_size[i] > most;
+    items = MIN(items, UINT32_MAX) * launch->local_size[i];
+  }
+  const uint32_t *required = variant->limits.required_size;
+  if (!is_uniform) return UR_RESULT_ERROR_INVALID_WORK_GROUP_SIZE;
+  if (has_too_many_groups) return UR_RESULT_ERROR_INVALID_VALUE;
+  if (exceeds_local_memory(variant, device, launch)) return UR_RESULT_ERROR_OUT_OF_RESOURCES;
+  // Only the metadata knows the size, the device allows it, and yet the code does not.
+  if (required[0] && !variant->info.required_group_size[0] && launch->dimensions == 3 &&
+      items <= device->info.max_group_size && device_takes(device, TAC_IMAGE_PTX)) {
+    report_cause(
+        "%s requires work-groups of %u x %u x %u, which its code refuses. icpx 2025.3 compiles "
+        "such sizes wrongly for NVIDIA unless it has the options from `tactus sycl-flags`",
+        variant->info.name, required[0], required[1], required[2]);
+    return report_as_adapter_specific();
+  }
+  if (items > variant->info.max_group_size) kernel_note_oversized_group(variant);
+  return UR_RESULT_ERROR_INVALID_WORK_GROUP_SIZE;
+}
+
+// The SYCL runtime has only fixed texts for these results, but it prints warnings.
+static ur_result_t warn_of_cause(ur_result_t result) {
+  if (result == UR_RESULT_ERROR_INVALID_WORK_GROUP_SIZE ||
+      result == UR_RESULT_ERROR_OUT_OF_RESOURCES || result == UR_RESULT_ERROR_INVALID_VALUE ||
+      result == UR_RESULT_ERROR_INVALID_KERNEL_ARGS ||
+      result == UR_RESULT_ERROR_UNSUPPORTED_FEATURE) {
+    const char *cause;
+    int32_t code;
+    urAdapterGetLastError(NULL, &cause, &code);
+    report_log(UR_LOGGER_LEVEL_WARN, "Tactus refuses a launch: %s", cause);
+  }
+  return result;
+}
+
+__attribute__((cold)) static ur_result_t explain(ur_result_t result, ur_kernel_handle_t kernel,
+                                                 ur_device_handle_t device,
+                                                 const tac_launch_t *launch) {
+  if (result == UR_RESULT_ERROR_INVALID_WORK_GROUP_SIZE) {
+    result = tell_causes_apart(&kernel->variants[device->index], device, launch);
+  } else if (result == UR_RESULT_ERROR_INVALID_VALUE && launch->local_size[0] == 0) {
+    // After that result the SYCL runtime divides by the local size.
+    result = UR_RESULT_ERROR_INVALID_KERNEL_ARGS;
+  }
+  return warn_of_cause(result);
+}
+
+// ---- Launches ----
+
+static ur_result_t submit_with_movable_buffers(const target_t *target,
+                                               const ur_mem_handle_t *buffers,
                                                tac_launch_t launch) {
   buffer_use_t use = target->queue ? BUFFER_FOR_KERNEL : BUFFER_FOR_GOOD;
   for (uint32_t i = 0; i < launch.arg_count; i++) {
-    ur_mem_handle_t buffer = kernel->slots[i].buffer;
-    if (buffer) RETURN_IF_FAILED(buffer_place(buffer, target->device, use));
+    if (buffers[i]) RETURN_IF_FAILED(buffer_place(buffers[i], target->device, use));
   }
   tac_arg_t args[launch.arg_count + 1];
   buffers_hold(target->context);
   for (uint32_t i = 0; i < launch.arg_count; i++) {
-    args[i] = kernel->args[i];
-    if (kernel->slots[i].buffer) args[i].value = buffer_address(kernel->slots[i].buffer);
+    args[i] = launch.args[i];
+    if (buffers[i]) args[i].value = buffer_address(buffers[i]);
   }
   launch.args = args;
   ur_result_t result =
@@ -114,57 +171,33 @@ static ur_result_t submit_with_movable_buffers(const target_t *target, ur_kernel
   return result;
 }
 
-static bool exceeds_local_memory(ur_kernel_handle_t kernel, ur_device_handle_t device,
-                                 const tac_launch_t *launch) {
-  uint64_t bytes = kernel->variants[device->index].info.local_memory_bytes;
-  for (uint32_t i = 0; i < launch->arg_count; i++) {
-    if (launch->args[i].kind == TAC_ARG_LOCAL) bytes += launch->args[i].bytes;
+ur_result_t launch_submit(const target_t *target, const launch_t *request) {
+  ur_kernel_handle_t kernel = request->kernel;
+  tac_launch_t launch = {.flags = request->flags,
+                         .shared_block_bytes = request->shared_block_bytes,
+                         .args = request->args,
+                         .arg_count = request->arg_count};
+  const ur_mem_handle_t *buffers = request->movable_buffers;
+  if (!request->args) {
+    launch.args = kernel->args;
+    launch.arg_count = kernel->arg_count;
+    buffers = kernel->has_movable_buffers ? kernel->buffers : NULL;
   }
-  return bytes + launch->shared_block_bytes > device->info.local_memory_bytes;
-}
-
-static ur_result_t submit(const target_t *target, ur_kernel_handle_t kernel,
-                          const tac_launch_t *launch) {
-  ur_result_t result =
-      kernel->has_movable_buffers
-          ? submit_with_movable_buffers(target, kernel, *launch)
-          : command_submit(target, (command_t){.kind = TAC_COMMAND_LAUNCH, .launch = launch});
-  // Tactus has one status for both faults.
-  if (result == UR_RESULT_ERROR_INVALID_WORK_GROUP_SIZE &&
-      exceeds_local_memory(kernel, target->device, launch)) {
-    return UR_RESULT_ERROR_OUT_OF_RESOURCES;
-  }
-  return result;
-}
-
-ur_result_t urEnqueueKernelLaunch(ur_queue_handle_t queue, ur_kernel_handle_t kernel,
-                                  uint32_t dimensions, const size_t *offset, const size_t *global,
-                                  const size_t *local, uint32_t property_count,
-                                  const ur_kernel_launch_property_t *properties,
-                                  ENQUEUE_PARAMETERS) {
-  tac_launch_t launch = {0};
-  RETURN_IF_FAILED(describe(kernel, queue->device, dimensions, offset, global, local, &launch));
-  for (uint32_t i = 0; i < property_count; i++) {
-    RETURN_IF_FAILED(apply_property(&properties[i], &launch));
-  }
-  return submit(QUEUE_TARGET(queue, KERNEL_LAUNCH, false), kernel, &launch);
-}
-
-// The alternatives only matter to updates.
-ur_result_t urCommandBufferAppendKernelLaunchExp(
-    ur_exp_command_buffer_handle_t commands, ur_kernel_handle_t kernel, uint32_t dimensions,
-    const size_t *offset, const size_t *global, const size_t *local,
-    UNUSED uint32_t alternative_count, UNUSED ur_kernel_handle_t *alternatives, APPEND_PARAMETERS) {
-  tac_launch_t launch = {0};
-  RETURN_IF_FAILED(describe(kernel, commands->device, dimensions, offset, global, local, &launch));
-  return submit(APPEND_TARGET(commands), kernel, &launch);
+  ur_result_t result = launch_describe(kernel, target->device, request->dimensions, request->offset,
+                                       request->global, request->local, &launch);
+  if (result != UR_RESULT_SUCCESS) return warn_of_cause(result);
+  result = buffers
+               ? submit_with_movable_buffers(target, buffers, launch)
+               : command_submit(target, (command_t){.kind = TAC_COMMAND_LAUNCH, .launch = &launch});
+  return result == UR_RESULT_SUCCESS ? result : explain(result, kernel, target->device, &launch);
 }
 
 ur_result_t urKernelGetSuggestedLocalWorkSize(ur_kernel_handle_t kernel, ur_queue_handle_t queue,
                                               uint32_t dimensions, const size_t *offset,
                                               const size_t *global, size_t *out_local) {
   tac_launch_t launch = {0};
-  RETURN_IF_FAILED(describe(kernel, queue->device, dimensions, offset, global, NULL, &launch));
+  RETURN_IF_FAILED(
+      launch_describe(kernel, queue->device, dimensions, offset, global, NULL, &launch));
   RETURN_IF_FAILED(choose_local_size(&kernel->variants[queue->device->index], &launch));
   for (uint32_t i = 0; i < dimensions; i++) out_local[i] = launch.local_size[i];
   return UR_RESULT_SUCCESS;

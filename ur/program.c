@@ -248,10 +248,9 @@ static ur_result_t build_on(ur_program_handle_t program, ur_device_handle_t devi
   return keep_outcome(build, status, module, type, UR_RESULT_ERROR_PROGRAM_BUILD_FAILURE);
 }
 
-// With no devices, builds for all that the program is meant for.
-static ur_result_t build_on_each(ur_program_handle_t program, uint32_t count,
-                                 const ur_device_handle_t *devices, const char *options,
-                                 ur_program_binary_type_t type) {
+ur_result_t program_build(ur_program_handle_t program, uint32_t count,
+                          const ur_device_handle_t *devices, const char *options,
+                          ur_program_binary_type_t type) {
   ur_result_t result = UR_RESULT_SUCCESS;
   pthread_mutex_lock(&program->lock);
   if (count == 0) {
@@ -265,24 +264,14 @@ static ur_result_t build_on_each(ur_program_handle_t program, uint32_t count,
   return result;
 }
 
-ur_result_t urProgramBuildExp(ur_program_handle_t program, uint32_t count,
-                              ur_device_handle_t *devices, const char *options) {
-  return build_on_each(program, count, devices, options, UR_PROGRAM_BINARY_TYPE_EXECUTABLE);
-}
-
 ur_result_t urProgramBuild(UNUSED ur_context_handle_t context, ur_program_handle_t program,
                            const char *options) {
-  return urProgramBuildExp(program, 0, NULL, options);
-}
-
-ur_result_t urProgramCompileExp(ur_program_handle_t program, uint32_t count,
-                                ur_device_handle_t *devices, const char *options) {
-  return build_on_each(program, count, devices, options, UR_PROGRAM_BINARY_TYPE_COMPILED_OBJECT);
+  return program_build(program, 0, NULL, options, UR_PROGRAM_BINARY_TYPE_EXECUTABLE);
 }
 
 ur_result_t urProgramCompile(UNUSED ur_context_handle_t context, ur_program_handle_t program,
                              const char *options) {
-  return urProgramCompileExp(program, 0, NULL, options);
+  return program_build(program, 0, NULL, options, UR_PROGRAM_BINARY_TYPE_COMPILED_OBJECT);
 }
 
 // Adds the modules that `input` has on `device` to `objects`.
@@ -331,10 +320,10 @@ static ur_result_t link_on(build_t *build, ur_device_handle_t device, uint32_t c
   return result;
 }
 
-ur_result_t urProgramLinkExp(ur_context_handle_t context, uint32_t device_count,
-                             ur_device_handle_t *devices, uint32_t count,
-                             const ur_program_handle_t *inputs, const char *options,
-                             ur_program_handle_t *out_program) {
+ur_result_t program_link(ur_context_handle_t context, uint32_t device_count,
+                         const ur_device_handle_t *devices, uint32_t count,
+                         const ur_program_handle_t *inputs, const char *options,
+                         ur_program_handle_t *out_program) {
   *out_program = NULL;
   if (count == 0) return FAIL(INVALID_SIZE, "there is no program to link");
   ur_program_handle_t program;
@@ -357,6 +346,6 @@ ur_result_t urProgramLinkExp(ur_context_handle_t context, uint32_t device_count,
 ur_result_t urProgramLink(ur_context_handle_t context, uint32_t count,
                           const ur_program_handle_t *inputs, const char *options,
                           ur_program_handle_t *out_program) {
-  return urProgramLinkExp(context, context->device_count, context->devices, count, inputs, options,
-                          out_program);
+  return program_link(context, context->device_count, context->devices, count, inputs, options,
+                      out_program);
 }

@@ -36,6 +36,17 @@ struct ur_program_handle_t_ {
   build_t builds[];  // by the device's index
 };
 
+// Makes it of that type for the devices or, with none, for all that it is meant for.
+ur_result_t program_build(ur_program_handle_t program, uint32_t count,
+                          const ur_device_handle_t *devices, const char *options,
+                          ur_program_binary_type_t type);
+
+// After UR_RESULT_ERROR_PROGRAM_LINK_FAILURE there is a program too, for its log.
+ur_result_t program_link(ur_context_handle_t context, uint32_t device_count,
+                         const ur_device_handle_t *devices, uint32_t count,
+                         const ur_program_handle_t *inputs, const char *options,
+                         ur_program_handle_t *out_program);
+
 // The kernel `name` on `device`, or null if the program is not an executable there.
 ur_result_t program_create_kernel(ur_program_handle_t program, ur_device_handle_t device,
                                   const char *name, tac_kernel_t **out_kernel);

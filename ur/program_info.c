@@ -127,10 +127,12 @@ static ur_result_t answer_kernels(ur_program_handle_t program, bool count_only, 
       fprintf(stream, "%s%s", ftell(stream) ? ";" : "", info.kernel_names);
     }
   }
-  ur_result_t result = UR_RESULT_ERROR_UNSUPPORTED_ENUMERATION;
+  ur_result_t result;
   if (fclose(stream) != 0) {
     result = OUT_OF_MEMORY("kernel names");
-  } else if (known) {
+  } else if (!known) {
+    result = FAIL(UNSUPPORTED_ENUMERATION, "the driver does not list a program's kernels");
+  } else {
     size_t count = length > 0;
     for (size_t i = 0; i < length; i++) count += names[i] == ';';
     result = count_only ? ANSWER(answer, size_t, count) : answer_string(answer, names);
@@ -161,7 +163,7 @@ static ur_result_t answer_query(ur_program_handle_t program, ur_program_info_t q
   case UR_PROGRAM_INFO_KERNEL_NAMES:
     return answer_kernels(program, query == UR_PROGRAM_INFO_NUM_KERNELS, answer);
   default:
-    return UR_RESULT_ERROR_UNSUPPORTED_ENUMERATION;
+    return REFUSE_QUERY(query);
   }
 }
 
@@ -185,7 +187,7 @@ static ur_result_t answer_build_query(const build_t *build, ur_program_build_inf
   case UR_PROGRAM_BUILD_INFO_BINARY_TYPE:
     return ANSWER(answer, ur_program_binary_type_t, build->type);
   default:
-    return UR_RESULT_ERROR_UNSUPPORTED_ENUMERATION;
+    return REFUSE_QUERY(query);
   }
 }
 

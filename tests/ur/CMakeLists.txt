@@ -3,13 +3,23 @@ if(NOT TARGET tactus_ur)
   return()
 endif()
 get_target_property(oneapi tactus_ur_headers ONEAPI_ROOT)
+get_target_property(release tactus_ur_headers ONEAPI_RELEASE)
+if(NOT release STREQUAL "2025.3" OR NOT EXISTS "${oneapi}/lib/libur_loader.so.0")
+  tactus_leave_out("the tests of the UR plugins" "TACTUS_ONEAPI_ROOT has no loader of oneAPI 2025.3")
+  return()
+endif()
 set(cuda_plugin "UR_ADAPTERS_FORCE_LOAD=$<TARGET_FILE:ur_adapter_cuda>")
 
 add_test(NAME fatbinary_test COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/fatbinary_test.sh"
   "${PROJECT_BINARY_DIR}/libexec/tactus/fatbinary")
 tactus_add_test(ur_tables_test SOURCES tables_test.c LIBRARIES tactus_ur_headers ${CMAKE_DL_LIBS}
   ENVIRONMENT "${cuda_plugin}")
-add_dependencies(ur_tables_test tactus_ur)
+add_library(ur_hidden_adapter MODULE hidden_adapter.c)
+set_target_properties(ur_hidden_adapter PROPERTIES OUTPUT_NAME ur_adapter_level_zero SUFFIX .so.0
+  LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/tables")
+set_target_properties(ur_tables_test PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/tables")
+add_dependencies(ur_tables_test tactus_ur ur_hidden_adapter)
 
 # The loader is linked through a folder of its own: oneAPI's would also bring its libstdc++ and its
 # sanitizer runtimes into the search path.
