@@ -9,21 +9,6 @@ if(NOT TARGET tactus_opencl_headers)
   return()
 endif()
 
-tactus_add_adapter(opencl
-  adapter.c
-  binary.c
-  clock.c
-  device.c
-  device_info.c
-  driver.c
-  event.c
-  kernel.c
-  lane.c
-  memory.c
-  platform.c
-  program.c
-  row_kernel.c
-  sequence.c
-  submit.c
-  transfer.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+tactus_add_adapter(opencl ${sources})
 target_link_libraries(tactus_adapter_opencl PRIVATE tactus_opencl_headers)

@@ -1,6 +1,7 @@
 // The OpenCL adapter's table.
 #include "binary.h"
 #include "device.h"
+#include "enumerate.h"
 #include "event.h"
 #include "kernel.h"
 #include "lane.h"

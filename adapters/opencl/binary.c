@@ -42,6 +42,10 @@ tac_status_t ocl_binary_unpack(const unsigned char **image, size_t *bytes) {
   return TAC_OK;
 }
 
+void ocl_binary_free(ocl_binary_t *binary) {
+  free(binary->block);
+}
+
 // The driver answers for all the program's devices at once: for source, those of the context.
 typedef struct {
   cl_uint count;
@@ -62,10 +66,10 @@ static tac_status_t read_binary(tac_adapter_program_t *program, const binaries_t
   if (own == all->count || all->sizes[own] == 0) {
     return ADAPTER_FAIL(TAC_ERROR_UNSUPPORTED, "the driver has no binary of this program");
   }
-  free(program->binary);  // Of an attempt that failed.
-  program->binary = malloc(sizeof(header_t) + all->sizes[own]);
-  if (!program->binary) return ADAPTER_OUT_OF_MEMORY("a program's binary");
-  all->images[own] = program->binary + sizeof(header_t);
+  ocl_binary_free(&program->binary);  // Of an attempt that failed.
+  program->binary.block = malloc(sizeof(header_t) + all->sizes[own]);
+  if (!program->binary.block) return ADAPTER_OUT_OF_MEMORY("a program's binary");
+  all->images[own] = program->binary.block + sizeof(header_t);
   *out_bytes = all->sizes[own];
   return OCL_CALL(clGetProgramInfo, native, CL_PROGRAM_BINARIES, all->count * sizeof *all->images,
                   all->images, NULL);
@@ -83,7 +87,7 @@ tac_status_t ocl_binary_get(tac_adapter_program_t *program, const void **out_ima
   tac_status_t status = TAC_OK;
   if (!all.ids || !all.sizes || !all.images) status = ADAPTER_OUT_OF_MEMORY("a program's devices");
   if (status == TAC_OK) status = read_binary(program, &all, &bytes);
-  if (status == TAC_OK) pack(program->binary, bytes, out_image, out_bytes);
+  if (status == TAC_OK) pack(program->binary.block, bytes, out_image, out_bytes);
   free(all.ids);
   free(all.sizes);
   free(all.images);

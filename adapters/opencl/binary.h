@@ -8,6 +8,13 @@
 
 #include "driver.h"
 
+// What was handed out for a program. Starts as zeros.
+typedef struct {
+  unsigned char *block;
+} ocl_binary_t;
+
+void ocl_binary_free(ocl_binary_t *binary);
+
 tac_status_t ocl_binary_get(tac_adapter_program_t *program, const void **out_image,
                             size_t *out_bytes);
 

@@ -5,6 +5,7 @@
 #include "clock.h"
 #include "memory.h"
 #include "platform.h"
+#include "row_kernel.h"
 
 // Lives as long as the process.
 struct tac_adapter_device {
@@ -22,23 +23,14 @@ struct tac_adapter_device {
   char pci_address[24];
   char unavailable_reason[320];
 
-  // Device memory that nobody reads: the target of ocl_sequence_stamp(). Set by ocl_device_open().
-  void *scratch;
-
-  // See row_kernel.h. Each is set at most once.
-  tac_adapter_kernel_t *_Atomic row_kernel;
-  atomic_bool row_kernel_refused;
-
-  ocl_allocations_t allocations;
+  // Each of these starts as zeros, and is written by the file of its name.
+  ocl_memory_t memory;
+  ocl_row_kernel_t row_kernel;
   ocl_clock_t clock;
 };
 
 // Cannot fail: a device that cannot be read or used gets an unavailable_reason.
 void ocl_device_init(tac_adapter_device_t *device, ocl_platform_t *platform, cl_device_id id);
-
-// Fills in `info` and the facts before it. Returns the first error of a query that every device
-// must answer.
-cl_int ocl_device_read_info(tac_adapter_device_t *device);
 
 bool ocl_device_has_extension(const tac_adapter_device_t *device, const char *name);
 

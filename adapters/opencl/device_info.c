@@ -1,4 +1,4 @@
-// Turns the answers of clGetDeviceInfo into a tac_device_info_t.
+// Turns the answers of clGetDeviceInfo into a device.
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -303,7 +303,8 @@ static void read_queue_features(const reader_t *reader) {
                                                      : has(reader, "cl_nv_device_attribute_query"));
 }
 
-cl_int ocl_device_read_info(tac_adapter_device_t *device) {
+// Returns the first error of a query that every device must answer.
+static cl_int read_info(tac_adapter_device_t *device) {
   reader_t reader = {.device = device};
   device->info.struct_size = sizeof device->info;
   read_identity(&reader);
@@ -314,4 +315,41 @@ cl_int ocl_device_read_info(tac_adapter_device_t *device) {
   read_atomics(&reader);
   read_queue_features(&reader);
   return reader.error;
+}
+
+static const char *why_unusable(const tac_adapter_device_t *device) {
+  cl_bool available = CL_TRUE;
+  ocl.clGetDeviceInfo(device->id, CL_DEVICE_AVAILABLE, sizeof available, &available, NULL);
+  if (!available) return "is reported as not available by its driver";
+  if (device->version < 120) return "is older than OpenCL 1.2";
+  if (!device->uses_usm && !device->svm) {
+    return "has neither USM (cl_intel_unified_shared_memory) nor SVM, and Tactus needs pointers";
+  }
+  return NULL;
+}
+
+void ocl_device_init(tac_adapter_device_t *device, ocl_platform_t *platform, cl_device_id id) {
+  device->platform = platform;
+  device->id = id;
+  device->desc = (tac_adapter_device_desc_t){
+      .struct_size = sizeof device->desc,
+      .flags = TAC_ADAPTER_PEER_WAITS | TAC_ADAPTER_CHOOSES_LOCAL_SIZE,
+      .device = device,
+      .info = &device->info,
+      .ticks_per_second = 1000000000,
+      .sample_bits = 64,
+      .stamp_bits = 64,
+  };
+
+  char *reason = device->unavailable_reason;
+  cl_int error = read_info(device);
+  const char *flaw = error == CL_SUCCESS ? why_unusable(device) : NULL;
+  if (error != CL_SUCCESS) {
+    snprintf(reason, sizeof device->unavailable_reason,
+             "a device of \"%s\" cannot be read: clGetDeviceInfo gave %s (%d)", platform->name,
+             ocl_error_name(error), error);
+  } else if (flaw) {
+    snprintf(reason, sizeof device->unavailable_reason, "\"%.200s\" %s", device->info.name, flaw);
+  }
+  if (*reason) device->desc.unavailable_reason = reason;
 }

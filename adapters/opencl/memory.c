@@ -5,11 +5,6 @@
 
 #include "device.h"
 
-void ocl_allocations_init(ocl_allocations_t *allocations) {
-  pthread_mutex_init(&allocations->lock, NULL);
-  atomic_init(&allocations->generation, 1);
-}
-
 static bool needs_list(const tac_adapter_device_t *device) {
   return !device->uses_usm && !ocl_device_can(device, TAC_CAP_SYSTEM_MEMORY);
 }
@@ -104,7 +99,7 @@ static tac_status_t allocate_svm(tac_adapter_device_t *device, tac_memory_kind_t
   if (!pointer) {
     return ADAPTER_FAIL(exhausted(kind), "no room for %zu bytes: clSVMAlloc gave null", bytes);
   }
-  if (needs_list(device) && !remember(&device->allocations, pointer)) {
+  if (needs_list(device) && !remember(&device->memory.allocations, pointer)) {
     ocl.clSVMFree(context, pointer);
     return ADAPTER_OUT_OF_MEMORY("the list of allocations");
   }
@@ -119,13 +114,24 @@ tac_status_t ocl_memory_allocate(tac_adapter_device_t *device, tac_memory_kind_t
                           : allocate_svm(device, kind, bytes, out_pointer);
 }
 
+tac_status_t ocl_memory_open(tac_adapter_device_t *device) {
+  ocl_memory_t *memory = &device->memory;
+  if (memory->allocations.generation == 0) {
+    pthread_mutex_init(&memory->allocations.lock, NULL);
+    memory->allocations.generation = 1;
+  }
+  if (memory->scratch) return TAC_OK;
+  return ocl_memory_allocate(device, TAC_MEMORY_DEVICE, sizeof(cl_uint), sizeof(cl_uint),
+                             &memory->scratch);
+}
+
 tac_status_t ocl_memory_free(tac_adapter_device_t *device, tac_memory_kind_t kind, void *pointer) {
   (void)kind;
   const ocl_platform_t *platform = device->platform;
   if (device->uses_usm) {
     return ocl_check("clMemFreeINTEL", platform->clMemFreeINTEL(platform->context, pointer));
   }
-  if (needs_list(device)) forget(&device->allocations, pointer);
+  if (needs_list(device)) forget(&device->memory.allocations, pointer);
   ocl.clSVMFree(platform->context, pointer);
   return TAC_OK;
 }
@@ -148,7 +154,7 @@ static tac_status_t expose_usm(const tac_adapter_device_t *device, cl_kernel ker
 
 tac_status_t ocl_memory_expose(tac_adapter_device_t *device, cl_kernel kernel,
                                uint64_t *generation) {
-  ocl_allocations_t *list = &device->allocations;
+  ocl_allocations_t *list = &device->memory.allocations;
   if (*generation == atomic_load_explicit(&list->generation, memory_order_relaxed)) return TAC_OK;
 
   tac_status_t status = TAC_OK;

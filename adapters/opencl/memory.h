@@ -16,7 +16,13 @@ typedef struct {
   _Atomic uint64_t generation;  // From 1; grows with each change. Stays 1 where no list is needed.
 } ocl_allocations_t;
 
-void ocl_allocations_init(ocl_allocations_t *allocations);
+typedef struct {
+  ocl_allocations_t allocations;
+  void *scratch;  // Device memory that nobody reads: the target of ocl_sequence_stamp().
+} ocl_memory_t;
+
+// Comes before the other calls, until it succeeds.
+tac_status_t ocl_memory_open(tac_adapter_device_t *device);
 
 tac_status_t ocl_memory_allocate(tac_adapter_device_t *device, tac_memory_kind_t kind, size_t bytes,
                                  size_t alignment, void **out_pointer);

@@ -29,9 +29,9 @@ typedef struct {
   unsigned version;  // As ocl_parse_version() gives it.
   char *name, *vendor, *version_text;
 
-  tac_adapter_device_t *devices;
+  cl_device_id *device_ids;  // The usable ones.
   cl_uint device_count;
-  cl_context context;  // Of the usable devices. Made when the first of them is opened.
+  cl_context context;  // Of those. Made when the first of them is opened.
 
   bool has_usm;  // None of OCL_USM_FUNCTIONS is NULL.
   OCL_USM_FUNCTIONS(SYMBOL_FIELD)
@@ -41,8 +41,8 @@ typedef struct {
   ocl_create_with_il_fn clCreateProgramWithIL;  // The core function, or cl_khr_il_program's.
 } ocl_platform_t;
 
-tac_status_t ocl_enumerate(const tac_adapter_device_desc_t *const **out_devices,
-                           uint32_t *out_count);
+tac_status_t ocl_platform_init(ocl_platform_t *platform, cl_platform_id id, uint32_t index);
+tac_status_t ocl_platform_add_device(ocl_platform_t *platform, cl_device_id id);
 
 // Makes the context, unless it exists. Calls come one at a time.
 tac_status_t ocl_platform_open(ocl_platform_t *platform);

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "binary.h"
 #include "device.h"
 
 static tac_status_t program_new(tac_adapter_device_t *device, tac_adapter_program_t **out_program) {
@@ -18,7 +17,7 @@ void ocl_program_destroy(tac_adapter_program_t *program) {
   if (program->native) ocl.clReleaseProgram(program->native);
   free(program->log);
   free(program->kernel_names);
-  free(program->binary);
+  ocl_binary_free(&program->binary);
   free(program);
 }
 

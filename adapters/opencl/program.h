@@ -2,14 +2,14 @@
 #ifndef TACTUS_ADAPTERS_OPENCL_PROGRAM_H_
 #define TACTUS_ADAPTERS_OPENCL_PROGRAM_H_
 
-#include "driver.h"
+#include "binary.h"
 
 struct tac_adapter_program {
   tac_adapter_device_t *device;
   cl_program native;  // Holds one reference, also when wrapped.
   char *log;          // Each of these is NULL until the driver has given it.
   char *kernel_names;
-  unsigned char *binary;
+  ocl_binary_t binary;
 };
 
 tac_status_t ocl_program_build(tac_adapter_device_t *device, const tac_program_desc_t *desc,

@@ -57,7 +57,8 @@ static tac_status_t build(tac_adapter_device_t *device) {
   tac_status_t status = ocl_kernel_create(program.program, "copy_rows", NULL, &kernel);
   if (status == TAC_OK) {
     tac_adapter_kernel_t *none = NULL;
-    if (atomic_compare_exchange_strong(&device->row_kernel, &none, kernel.kernel)) return TAC_OK;
+    if (atomic_compare_exchange_strong(&device->row_kernel.kernel, &none, kernel.kernel))
+      return TAC_OK;
     ocl_kernel_destroy(kernel.kernel);
   }
   ocl_program_destroy(program.program);
@@ -68,16 +69,16 @@ tac_status_t ocl_row_kernel_find(const ocl_sequence_t *sequence, const tac_adapt
                                  tac_adapter_kernel_t **out_kernel) {
   tac_adapter_device_t *device = sequence->device;
   *out_kernel = NULL;
-  if (device->row_kernel_refused || !suits(device, copy)) return TAC_OK;
+  if (device->row_kernel.refused || !suits(device, copy)) return TAC_OK;
   tac_status_t status = TAC_OK;
-  if (!device->row_kernel) status = sequence->may_block ? build(device) : TAC_NOT_READY;
+  if (!device->row_kernel.kernel) status = sequence->may_block ? build(device) : TAC_NOT_READY;
   if (status == TAC_ERROR_BUILD_FAILED) {
     adapter_loader->log("\"%s\" cannot build the kernel for strided copies, so they go row by row",
                         device->info.name);
-    device->row_kernel_refused = true;
+    device->row_kernel.refused = true;
     return TAC_OK;
   }
-  *out_kernel = device->row_kernel;
+  *out_kernel = device->row_kernel.kernel;
   return status;
 }
 

@@ -3,7 +3,15 @@
 #ifndef TACTUS_ADAPTERS_OPENCL_ROW_KERNEL_H_
 #define TACTUS_ADAPTERS_OPENCL_ROW_KERNEL_H_
 
+#include <stdatomic.h>
+
 #include "sequence.h"
+
+// Each is set at most once.
+typedef struct {
+  tac_adapter_kernel_t *_Atomic kernel;
+  atomic_bool refused;  // The driver cannot build it.
+} ocl_row_kernel_t;
 
 // Gives the device's kernel if it suits the copy, else NULL. The first need builds it, for good:
 // that is TAC_NOT_READY where the sequence may not block.

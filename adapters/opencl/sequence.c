@@ -46,7 +46,8 @@ tac_status_t ocl_sequence_fill(ocl_sequence_t *sequence, void *destination, cons
 
 tac_status_t ocl_sequence_stamp(ocl_sequence_t *sequence) {
   const cl_uint zero = 0;
-  return ocl_sequence_fill(sequence, sequence->device->scratch, &zero, sizeof zero, sizeof zero);
+  return ocl_sequence_fill(sequence, sequence->device->memory.scratch, &zero, sizeof zero,
+                           sizeof zero);
 }
 
 tac_status_t ocl_sequence_mark(ocl_sequence_t *sequence) {
