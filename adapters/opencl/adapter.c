@@ -37,6 +37,8 @@ static const tac_adapter_t table = {
     .lane_flush = ocl_lane_flush,
     .event_wrap = ocl_event_wrap,
     .event_get_native = ocl_event_get_native,
+    .memory_identify = ocl_memory_identify,
+    .kernel_identify = ocl_kernel_identify,
 };
 
 const tac_adapter_t *tac_adapter_handshake(const tac_adapter_loader_t *loader) {

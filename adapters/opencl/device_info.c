@@ -121,13 +121,19 @@ static int compare_sizes(const void *left, const void *right) {
 static void read_intel_sub_group_sizes(const reader_t *reader) {
   uint32_t *out = reader->device->info.sub_group_sizes;
   const uint32_t *end = out + sizeof reader->device->info.sub_group_sizes / sizeof *out;
-  size_t sizes[32] = {0};
-  size_t count = sizeof sizes / sizeof *sizes;
-  read_optional(reader, CL_DEVICE_SUB_GROUP_SIZES_INTEL, sizeof sizes, sizes);
+  size_t bytes = 0;
+  ocl.clGetDeviceInfo(reader->device->id, CL_DEVICE_SUB_GROUP_SIZES_INTEL, 0, NULL, &bytes);
+  size_t count = bytes / sizeof(size_t);
+  size_t *sizes = calloc(count + 1, sizeof *sizes);
+  if (!sizes) return;
+  read_optional(reader, CL_DEVICE_SUB_GROUP_SIZES_INTEL, bytes, sizes);
   qsort(sizes, count, sizeof *sizes, compare_sizes);
+  // PoCL lists every number up to its largest group. Kernels ask for powers of two.
+  bool all_fit = count <= (size_t)(end - out);
   for (size_t i = 0; i < count && out < end; i++) {
-    if (sizes[i]) *out++ = saturate(sizes[i]);
+    if (sizes[i] && (all_fit || (sizes[i] & (sizes[i] - 1)) == 0)) *out++ = saturate(sizes[i]);
   }
+  free(sizes);
 }
 
 static void read_vendor_attributes(const reader_t *reader) {
@@ -137,6 +143,11 @@ static void read_vendor_attributes(const reader_t *reader) {
   if (has(reader, "cl_intel_device_attribute_query")) {
     info->device_id = read_optional_uint(reader, CL_DEVICE_ID_INTEL);
     info->ip_version = read_optional_uint(reader, CL_DEVICE_IP_VERSION_INTEL);
+    info->slice_count = read_optional_uint(reader, CL_DEVICE_NUM_SLICES_INTEL);
+    info->subslices_per_slice =
+        read_optional_uint(reader, CL_DEVICE_NUM_SUB_SLICES_PER_SLICE_INTEL);
+    info->units_per_subslice = read_optional_uint(reader, CL_DEVICE_NUM_EUS_PER_SUB_SLICE_INTEL);
+    info->threads_per_unit = read_optional_uint(reader, CL_DEVICE_NUM_THREADS_PER_EU_INTEL);
   }
   if (has(reader, "cl_nv_device_attribute_query")) {
     cl_uint major = read_optional_uint(reader, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV);
@@ -164,6 +175,8 @@ static void read_limits(reader_t *reader) {
   info->compute_units = read_uint(reader, CL_DEVICE_MAX_COMPUTE_UNITS);
   info->clock_mhz = read_uint(reader, CL_DEVICE_MAX_CLOCK_FREQUENCY);
   info->max_arg_bytes = saturate(read_size(reader, CL_DEVICE_MAX_PARAMETER_SIZE));
+  // CPU runtimes name 1 to 4 kB, but keep arguments in ordinary memory and take any amount.
+  if (info->type == TAC_DEVICE_CPU) info->max_arg_bytes = TAC_MAX_ARG_BYTES;
   info->max_group_size = saturate(read_size(reader, CL_DEVICE_MAX_WORK_GROUP_SIZE));
   info->timer_resolution_ns = saturate(read_size(reader, CL_DEVICE_PROFILING_TIMER_RESOLUTION));
   cl_uint alignment = read_uint(reader, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8;
@@ -190,6 +203,11 @@ static void read_usm(const reader_t *reader) {
   set_capability(reader, TAC_CAP_SYSTEM_MEMORY, system & access);
   set_capability(reader, TAC_CAP_CONCURRENT_HOST_ACCESS,
                  host & CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL);
+  // Otherwise the driver moves a whole allocation, and only for a kernel that it knows to use it.
+  if (ocl_device_can(reader->device, TAC_CAP_UNIFIED_MEMORY) ||
+      shared & CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL) {
+    reader->device->desc.flags |= TAC_ADAPTER_SHARED_BY_PAGE;
+  }
 }
 
 static void read_memory_kinds(reader_t *reader) {
@@ -211,6 +229,7 @@ static void read_memory_kinds(reader_t *reader) {
   // memory.
   bool fine = device->svm & CL_DEVICE_SVM_FINE_GRAIN_BUFFER;
   set_capability(reader, TAC_CAP_HOST_MEMORY | TAC_CAP_SHARED_MEMORY, fine);
+  if (fine) device->desc.flags |= TAC_ADAPTER_SHARED_BY_PAGE;
   set_capability(reader, TAC_CAP_SYSTEM_MEMORY, device->svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM);
   set_capability(reader, TAC_CAP_CONCURRENT_HOST_ACCESS,
                  fine && device->svm & CL_DEVICE_SVM_ATOMICS);
@@ -239,6 +258,9 @@ static void read_program_features(reader_t *reader) {
                  device->uses_usm && device->platform->clGetDeviceGlobalVariablePointerINTEL);
   set_capability(reader, TAC_CAP_FP16, has(reader, "cl_khr_fp16"));
   set_capability(reader, TAC_CAP_FP64, has(reader, "cl_khr_fp64"));
+  set_capability(
+      reader, TAC_CAP_ROUNDED_DIVIDE,
+      read_optional_bits(reader, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT);
 
   // What OpenCL 2 requires, OpenCL 3 makes optional.
   bool is_3 = device->version >= 300;
@@ -293,7 +315,7 @@ static void read_atomics(reader_t *reader) {
 
 static void read_queue_features(const reader_t *reader) {
   const tac_adapter_device_t *device = reader->device;
-  set_capability(reader, TAC_CAP_WRAP_NATIVE, true);
+  set_capability(reader, TAC_CAP_WRAP_NATIVE | TAC_CAP_NATIVE_COMMANDS, true);
   set_capability(reader, TAC_CAP_QUEUE_PRIORITY,
                  device->version >= 200 && ocl.clCreateCommandQueueWithProperties &&
                      has(reader, "cl_khr_priority_hints"));

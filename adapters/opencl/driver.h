@@ -41,6 +41,7 @@
   REQUIRED(clReleaseEvent)                           \
   REQUIRED(clReleaseKernel)                          \
   REQUIRED(clReleaseProgram)                         \
+  REQUIRED(clRetainCommandQueue)                     \
   REQUIRED(clRetainEvent)                            \
   REQUIRED(clRetainKernel)                           \
   REQUIRED(clRetainProgram)                          \

@@ -19,7 +19,7 @@ static tac_status_t add_device(ocl_platform_t *platform, cl_device_id id) {
   if (!device) return ADAPTER_OUT_OF_MEMORY("the list of devices");
   ocl_device_init(device, platform, id);
   descs[listing.device_count++] = &device->desc;
-  return device->desc.unavailable_reason ? TAC_OK : ocl_platform_add_device(platform, id);
+  return device->desc.unavailable_reason ? TAC_OK : ocl_platform_add_device(platform, id, device);
 }
 
 static tac_status_t list_devices(ocl_platform_t *platform) {

@@ -38,22 +38,36 @@ static tac_status_t create_by_name(tac_adapter_kernel_t *kernel, const char *nam
   return create_native(kernel, &kernel->first.native);
 }
 
-// The name is the driver's, since further instances are made by it.
-static tac_status_t wrap_native(tac_adapter_kernel_t *kernel, cl_kernel native) {
+tac_status_t ocl_kernel_identify(tac_adapter_device_t *device, void *native, char **out_name,
+                                 void **out_program) {
+  (void)device;  // Wrapping the program checks its context.
   cl_program program = NULL;
   size_t bytes = 0;
   TRY(OCL_CALL(clGetKernelInfo, native, CL_KERNEL_PROGRAM, sizeof program, &program, NULL));
+  TRY(OCL_CALL(clGetKernelInfo, native, CL_KERNEL_FUNCTION_NAME, 0, NULL, &bytes));
+  char *name = calloc(bytes + 1, 1);
+  if (!name) return ADAPTER_OUT_OF_MEMORY("a kernel's name");
+  tac_status_t status =
+      OCL_CALL(clGetKernelInfo, native, CL_KERNEL_FUNCTION_NAME, bytes, name, NULL);
+  if (status != TAC_OK) {
+    free(name);
+    return status;
+  }
+  *out_name = name;
+  *out_program = program;
+  return TAC_OK;
+}
+
+// The name is the driver's, since further instances are made by it.
+static tac_status_t wrap_native(tac_adapter_kernel_t *kernel, cl_kernel native) {
+  void *program = NULL;
+  TRY(ocl_kernel_identify(kernel->program->device, native, &kernel->name, &program));
   if (program != kernel->program->native) {
     return ADAPTER_FAIL(TAC_ERROR_INVALID_ARGUMENT, "the cl_kernel belongs to another program");
   }
-  TRY(OCL_CALL(clGetKernelInfo, native, CL_KERNEL_FUNCTION_NAME, 0, NULL, &bytes));
-  kernel->name = calloc(bytes + 1, 1);
-  if (!kernel->name) return ADAPTER_OUT_OF_MEMORY("a kernel's name");
-  tac_status_t status =
-      OCL_CALL(clGetKernelInfo, native, CL_KERNEL_FUNCTION_NAME, bytes, kernel->name, NULL);
-  if (status == TAC_OK) status = OCL_CALL(clRetainKernel, native);
-  if (status == TAC_OK) kernel->first.native = native;
-  return status;
+  TRY(OCL_CALL(clRetainKernel, native));
+  kernel->first.native = native;
+  return TAC_OK;
 }
 
 static uint8_t parameter_kind(cl_kernel native, cl_uint index) {

@@ -7,6 +7,8 @@
 
 tac_status_t ocl_kernel_create(tac_adapter_program_t *program, const char *name, void *native,
                                tac_adapter_kernel_desc_t *out_desc);
+tac_status_t ocl_kernel_identify(tac_adapter_device_t *device, void *native, char **out_name,
+                                 void **out_program);
 void ocl_kernel_destroy(tac_adapter_kernel_t *kernel);
 
 tac_status_t ocl_kernel_launch(ocl_sequence_t *sequence, const tac_adapter_launch_t *launch);

@@ -44,7 +44,8 @@ static tac_status_t wrap_queue(tac_adapter_lane_t *lane, cl_command_queue queue)
   }
   lane->active = lane->queue = queue;
   lane->profiling = properties & CL_QUEUE_PROFILING_ENABLE;
-  return ocl_platform_check_context(lane->device->platform, context, "cl_command_queue");
+  TRY(ocl_platform_check_context(lane->device->platform, context, "cl_command_queue"));
+  return OCL_CALL(clRetainCommandQueue, queue);
 }
 
 tac_status_t ocl_lane_create(tac_adapter_device_t *device, const tac_adapter_lane_desc_t *desc,
@@ -52,12 +53,12 @@ tac_status_t ocl_lane_create(tac_adapter_device_t *device, const tac_adapter_lan
   tac_adapter_lane_t *lane = calloc(1, sizeof *lane);
   if (!lane) return ADAPTER_OUT_OF_MEMORY("a lane");
   lane->device = device;
-  lane->wrapped = desc->flags & TAC_LANE_WRAP;
   lane->profiling = true;
   lane->priority = desc->priority;
-  tac_status_t status = lane->wrapped ? wrap_queue(lane, desc->native)
-                                      : ocl_queue_create(device, desc->priority,
-                                                         CL_QUEUE_PROFILING_ENABLE, &lane->queue);
+  tac_status_t status =
+      desc->flags & TAC_LANE_WRAP
+          ? wrap_queue(lane, desc->native)
+          : ocl_queue_create(device, desc->priority, CL_QUEUE_PROFILING_ENABLE, &lane->queue);
   if (status != TAC_OK) {
     free(lane);
     return status;
@@ -96,7 +97,7 @@ void ocl_lane_destroy(tac_adapter_lane_t *lane) {
   lane->active = NULL;
   pthread_mutex_unlock(&lane->lock);
   if (lane->plain) ocl.clReleaseCommandQueue(lane->plain);
-  if (!lane->wrapped) ocl.clReleaseCommandQueue(lane->queue);
+  ocl.clReleaseCommandQueue(lane->queue);
   free(lane->waits);
   ocl_lane_release(lane);
 }

@@ -13,13 +13,12 @@
 // keeps this struct alive, though not the queue.
 struct tac_adapter_lane {
   tac_adapter_device_t *device;
-  bool wrapped;
   bool profiling;
   atomic_uint references;
   atomic_bool unflushed;
 
   tac_priority_t priority;
-  cl_command_queue queue;  // The one that the loader may hand out.
+  cl_command_queue queue;  // The one that the loader may hand out. Retained, if wrapped.
   cl_command_queue plain;  // Optional.
 
   pthread_mutex_t lock;  // Keeps a flush through an event apart from ocl_lane_destroy().

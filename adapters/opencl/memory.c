@@ -136,6 +136,35 @@ tac_status_t ocl_memory_free(tac_adapter_device_t *device, tac_memory_kind_t kin
   return TAC_OK;
 }
 
+static tac_status_t ask_usm(const ocl_platform_t *platform, const void *pointer,
+                            cl_mem_info_intel name, size_t bytes, void *value) {
+  return ocl_check(
+      "clGetMemAllocInfoINTEL",
+      platform->clGetMemAllocInfoINTEL(platform->context, pointer, name, bytes, value, NULL));
+}
+
+tac_status_t ocl_memory_identify(tac_adapter_device_t *device, const void *pointer,
+                                 tac_memory_info_t *out_info, tac_adapter_device_t **out_owner) {
+  const ocl_platform_t *platform = device->platform;
+  if (!device->uses_usm) return TAC_OK;
+  cl_unified_shared_memory_type_intel type = CL_MEM_TYPE_UNKNOWN_INTEL;
+  TRY(ask_usm(platform, pointer, CL_MEM_ALLOC_TYPE_INTEL, sizeof type, &type));
+  if (type == CL_MEM_TYPE_UNKNOWN_INTEL) return TAC_OK;
+  cl_device_id id = NULL;
+  void *base = NULL;
+  size_t bytes = 0;
+  TRY(ask_usm(platform, pointer, CL_MEM_ALLOC_BASE_PTR_INTEL, sizeof base, &base));
+  TRY(ask_usm(platform, pointer, CL_MEM_ALLOC_SIZE_INTEL, sizeof bytes, &bytes));
+  TRY(ask_usm(platform, pointer, CL_MEM_ALLOC_DEVICE_INTEL, sizeof id, &id));
+  out_info->kind = type == CL_MEM_TYPE_DEVICE_INTEL ? TAC_MEMORY_DEVICE
+                   : type == CL_MEM_TYPE_HOST_INTEL ? TAC_MEMORY_HOST
+                                                    : TAC_MEMORY_SHARED;
+  out_info->base = base;
+  out_info->bytes = bytes;
+  if (type != CL_MEM_TYPE_HOST_INTEL) *out_owner = ocl_platform_find_device(platform, id);
+  return TAC_OK;
+}
+
 static tac_status_t allow(cl_kernel kernel, cl_kernel_exec_info access) {
   const cl_bool yes = CL_TRUE;
   return OCL_CALL(clSetKernelExecInfo, kernel, access, sizeof yes, &yes);

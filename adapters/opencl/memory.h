@@ -28,6 +28,10 @@ tac_status_t ocl_memory_allocate(tac_adapter_device_t *device, tac_memory_kind_t
                                  size_t alignment, void **out_pointer);
 tac_status_t ocl_memory_free(tac_adapter_device_t *device, tac_memory_kind_t kind, void *pointer);
 
+// Knows USM. OpenCL has no query about SVM, so that stays unknown, and is treated as pageable.
+tac_status_t ocl_memory_identify(tac_adapter_device_t *device, const void *pointer,
+                                 tac_memory_info_t *out_info, tac_adapter_device_t **out_owner);
+
 // Lets `kernel` reach all the device's memory. `generation` belongs to the kernel, starts as 0, and
 // makes this free while nothing has changed.
 tac_status_t ocl_memory_expose(tac_adapter_device_t *device, cl_kernel kernel,

@@ -37,12 +37,25 @@ tac_status_t ocl_platform_init(ocl_platform_t *platform, cl_platform_id id, uint
   return TAC_OK;
 }
 
-tac_status_t ocl_platform_add_device(ocl_platform_t *platform, cl_device_id id) {
-  cl_device_id *ids = reallocarray(platform->device_ids, platform->device_count + 1UL, sizeof *ids);
-  if (!ids) return ADAPTER_OUT_OF_MEMORY("a context's devices");
-  ids[platform->device_count++] = id;
-  platform->device_ids = ids;
+tac_status_t ocl_platform_add_device(ocl_platform_t *platform, cl_device_id id,
+                                     tac_adapter_device_t *device) {
+  size_t count = platform->device_count;
+  cl_device_id *ids = reallocarray(platform->device_ids, count + 1, sizeof *ids);
+  if (ids) platform->device_ids = ids;
+  tac_adapter_device_t **devices = reallocarray(platform->devices, count + 1, sizeof *devices);
+  if (devices) platform->devices = devices;
+  if (!ids || !devices) return ADAPTER_OUT_OF_MEMORY("a platform's devices");
+  ids[count] = id;
+  devices[count] = device;
+  platform->device_count++;
   return TAC_OK;
+}
+
+tac_adapter_device_t *ocl_platform_find_device(const ocl_platform_t *platform, cl_device_id id) {
+  for (cl_uint i = 0; i < platform->device_count; i++) {
+    if (platform->device_ids[i] == id) return platform->devices[i];
+  }
+  return NULL;
 }
 
 tac_status_t ocl_platform_open(ocl_platform_t *platform) {

@@ -29,7 +29,8 @@ typedef struct {
   unsigned version;  // As ocl_parse_version() gives it.
   char *name, *vendor, *version_text;
 
-  cl_device_id *device_ids;  // The usable ones.
+  cl_device_id *device_ids;        // The usable ones.
+  tac_adapter_device_t **devices;  // The same.
   cl_uint device_count;
   cl_context context;  // Of those. Made when the first of them is opened.
 
@@ -42,7 +43,11 @@ typedef struct {
 } ocl_platform_t;
 
 tac_status_t ocl_platform_init(ocl_platform_t *platform, cl_platform_id id, uint32_t index);
-tac_status_t ocl_platform_add_device(ocl_platform_t *platform, cl_device_id id);
+tac_status_t ocl_platform_add_device(ocl_platform_t *platform, cl_device_id id,
+                                     tac_adapter_device_t *device);
+
+// NULL if it is none of the usable ones.
+tac_adapter_device_t *ocl_platform_find_device(const ocl_platform_t *platform, cl_device_id id);
 
 // Makes the context, unless it exists. Calls come one at a time.
 tac_status_t ocl_platform_open(ocl_platform_t *platform);

@@ -25,12 +25,25 @@ static tac_status_t gather_waits(tac_adapter_lane_t *lane, const tac_adapter_sub
   return TAC_OK;
 }
 
+static tac_status_t mark(ocl_sequence_t *sequence, bool timed) {
+  return timed ? ocl_sequence_stamp(sequence) : ocl_sequence_mark(sequence);
+}
+
 // Drivers treat a migration as a marker, so its times come from stamps on both sides.
 static tac_status_t prefetch_timed(ocl_sequence_t *sequence,
                                    const tac_adapter_prefetch_t *prefetch) {
   tac_status_t status = ocl_sequence_stamp(sequence);
   if (status == TAC_OK) status = ocl_transfer_prefetch(sequence, prefetch);
   return status == TAC_OK ? ocl_sequence_stamp(sequence) : status;
+}
+
+// The function's work stands between two commands of ours, which wait and give the times.
+static tac_status_t run_native(ocl_sequence_t *sequence, const tac_adapter_native_t *native,
+                               bool timed) {
+  if (timed || sequence->wait_count > 0) TRY(mark(sequence, timed));
+  const tac_native_target_t target = {.struct_size = sizeof target, .queue = sequence->queue};
+  TRY(native->function(&target, native->user_data));
+  return mark(sequence, timed);
 }
 
 static tac_status_t enqueue(ocl_sequence_t *sequence, const tac_adapter_command_t *command,
@@ -46,7 +59,9 @@ static tac_status_t enqueue(ocl_sequence_t *sequence, const tac_adapter_command_
     return timed ? prefetch_timed(sequence, &command->as.prefetch)
                  : ocl_transfer_prefetch(sequence, &command->as.prefetch);
   case TAC_COMMAND_MARKER:
-    return timed ? ocl_sequence_stamp(sequence) : ocl_sequence_mark(sequence);
+    return mark(sequence, timed);
+  case TAC_COMMAND_NATIVE:
+    return run_native(sequence, &command->as.native, timed);
   default:
     return ADAPTER_FAIL(TAC_ERROR_UNSUPPORTED, "the OpenCL adapter has no command of kind %d",
                         (int)command->kind);
@@ -56,7 +71,8 @@ static tac_status_t enqueue(ocl_sequence_t *sequence, const tac_adapter_command_
 tac_status_t ocl_submit(tac_adapter_lane_t *lane, const tac_adapter_submit_t *submit) {
   tac_adapter_event_t *signal = submit->signal;
   bool timed = signal && signal->timed && lane->profiling;
-  TRY(ocl_lane_activate(lane, timed || (submit->flags & TAC_SUBMIT_LANE_SHARED)));
+  bool is_native = submit->command->kind == TAC_COMMAND_NATIVE;
+  TRY(ocl_lane_activate(lane, timed || is_native || (submit->flags & TAC_SUBMIT_LANE_SHARED)));
   ocl_sequence_t sequence = {.device = lane->device,
                              .queue = lane->active,
                              .wants_events = signal != NULL,
@@ -65,7 +81,7 @@ tac_status_t ocl_submit(tac_adapter_lane_t *lane, const tac_adapter_submit_t *su
   if (status == TAC_OK) status = enqueue(&sequence, submit->command, timed);
   if (status != TAC_OK) {
     // What was enqueued cannot be taken back, and the caller may now free the memory that it uses.
-    if (sequence.started) ocl.clFinish(sequence.queue);
+    if (sequence.started && !is_native) ocl.clFinish(sequence.queue);
     ocl_span_release(&sequence.span);
     return status;
   }

@@ -49,6 +49,7 @@ typedef uintptr_t word_t;
   ENQUEUE(clEnqueueNDRangeKernel, 9)                   \
   ENQUEUE(clEnqueueSVMMemFill, 8)                      \
   ENQUEUE(clEnqueueSVMMemcpy, 8)                       \
+  RETAIN(clRetainCommandQueue, 1)                      \
   RETAIN(clRetainEvent, 1)                             \
   RETAIN(clRetainKernel, 1)                            \
   RETAIN(clRetainProgram, 1)                           \
