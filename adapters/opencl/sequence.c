@@ -1,6 +1,12 @@
 #include "sequence.h"
 
+#include <sys/param.h>
+
 #include "device.h"
+
+// A fill of 2^31 bytes or more never ends on NVIDIA's driver, so no driver gets a size that needs
+// 32 bits. This is a multiple of every pattern.
+#define MAX_PIECE_BYTES ((size_t)1 << 30)
 
 void ocl_span_release(ocl_span_t *span) {
   if (span->first) ocl.clReleaseEvent(span->first);
@@ -23,7 +29,7 @@ tac_status_t ocl_sequence_advance(ocl_sequence_t *sequence, const char *call, cl
   return TAC_OK;
 }
 
-tac_status_t ocl_sequence_copy(ocl_sequence_t *sequence, void *destination, const void *source,
+static tac_status_t copy_piece(ocl_sequence_t *sequence, void *destination, const void *source,
                                size_t bytes) {
   bool usm = sequence->device->uses_usm;
   clEnqueueMemcpyINTEL_fn copy =
@@ -33,7 +39,16 @@ tac_status_t ocl_sequence_copy(ocl_sequence_t *sequence, void *destination, cons
   return ocl_sequence_advance(sequence, usm ? "clEnqueueMemcpyINTEL" : "clEnqueueSVMMemcpy", error);
 }
 
-tac_status_t ocl_sequence_fill(ocl_sequence_t *sequence, void *destination, const void *pattern,
+tac_status_t ocl_sequence_copy(ocl_sequence_t *sequence, void *destination, const void *source,
+                               size_t bytes) {
+  for (size_t done = 0; done < bytes; done += MAX_PIECE_BYTES) {
+    TRY(copy_piece(sequence, (char *)destination + done, (const char *)source + done,
+                   MIN(bytes - done, MAX_PIECE_BYTES)));
+  }
+  return TAC_OK;
+}
+
+static tac_status_t fill_piece(ocl_sequence_t *sequence, void *destination, const void *pattern,
                                size_t pattern_bytes, size_t bytes) {
   bool usm = sequence->device->uses_usm;
   clEnqueueMemFillINTEL_fn fill =
@@ -42,6 +57,15 @@ tac_status_t ocl_sequence_fill(ocl_sequence_t *sequence, void *destination, cons
                       OCL_SEQUENCE_EVENTS(sequence));
   return ocl_sequence_advance(sequence, usm ? "clEnqueueMemFillINTEL" : "clEnqueueSVMMemFill",
                               error);
+}
+
+tac_status_t ocl_sequence_fill(ocl_sequence_t *sequence, void *destination, const void *pattern,
+                               size_t pattern_bytes, size_t bytes) {
+  for (size_t done = 0; done < bytes; done += MAX_PIECE_BYTES) {
+    TRY(fill_piece(sequence, (char *)destination + done, pattern, pattern_bytes,
+                   MIN(bytes - done, MAX_PIECE_BYTES)));
+  }
+  return TAC_OK;
 }
 
 tac_status_t ocl_sequence_stamp(ocl_sequence_t *sequence) {

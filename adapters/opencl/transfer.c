@@ -2,6 +2,7 @@
 
 #include "device.h"
 #include "row_kernel.h"
+#include "strided.h"
 
 // Up to this size a pattern is written by fills of its pieces, which take it by value.
 #define MAX_PIECEWISE_PATTERN_BYTES 1024
@@ -16,16 +17,10 @@ static bool copy_may_block(const tac_adapter_device_t *device, const tac_adapter
 static tac_status_t copy_rows(ocl_sequence_t *sequence, tac_adapter_kernel_t *row_kernel,
                               const tac_adapter_copy_t *copy) {
   if (row_kernel) return ocl_row_kernel_copy(sequence, row_kernel, copy);
-  tac_status_t status = TAC_OK;
-  for (size_t slice = 0; status == TAC_OK && slice < copy->slices; slice++) {
-    char *destination = (char *)copy->destination + slice * copy->destination_slice_pitch;
-    const char *source = (const char *)copy->source + slice * copy->source_slice_pitch;
-    for (size_t row = 0; status == TAC_OK && row < copy->rows; row++) {
-      status = ocl_sequence_copy(sequence, destination + row * copy->destination_row_pitch,
-                                 source + row * copy->source_row_pitch, copy->row_bytes);
-    }
+  for (strided_walk_t walk = strided_split(copy, 1, 1); strided_next(&walk);) {
+    TRY(ocl_sequence_copy(sequence, walk.piece.destination, walk.piece.source, copy->row_bytes));
   }
-  return status;
+  return TAC_OK;
 }
 
 tac_status_t ocl_transfer_copy(ocl_sequence_t *sequence, const tac_adapter_copy_t *copy) {
@@ -71,9 +66,12 @@ static tac_status_t fill_first_row(ocl_sequence_t *sequence, const tac_adapter_f
   tac_status_t status = fillable && fill->pattern_bytes <= MAX_PIECEWISE_PATTERN_BYTES
                             ? write_pattern_in_pieces(sequence, fill)
                             : copy_pattern(sequence, fill);
-  for (size_t done = fill->pattern_bytes; status == TAC_OK && done < fill->row_bytes; done *= 2) {
-    size_t left = fill->row_bytes - done;
-    status = ocl_sequence_copy(sequence, row + done, row, left < done ? left : done);
+  tac_adapter_fill_t first_row = *fill;
+  first_row.rows = 1;
+  tac_adapter_copy_t copy;
+  size_t written = fill->pattern_bytes;
+  while (status == TAC_OK && strided_next_doubling(&first_row, &written, &copy)) {
+    status = ocl_sequence_copy(sequence, copy.destination, copy.source, copy.row_bytes);
   }
   return status;
 }
