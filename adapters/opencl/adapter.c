@@ -1,5 +1,6 @@
 // The OpenCL adapter's table.
 #include "binary.h"
+#include "buffer.h"
 #include "device.h"
 #include "enumerate.h"
 #include "event.h"
@@ -39,6 +40,8 @@ static const tac_adapter_t table = {
     .event_get_native = ocl_event_get_native,
     .memory_identify = ocl_memory_identify,
     .kernel_identify = ocl_kernel_identify,
+    .buffer_create = ocl_buffer_create,
+    .buffer_destroy = ocl_buffer_destroy,
 };
 
 const tac_adapter_t *tac_adapter_handshake(const tac_adapter_loader_t *loader) {

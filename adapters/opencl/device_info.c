@@ -315,7 +315,8 @@ static void read_atomics(reader_t *reader) {
 
 static void read_queue_features(const reader_t *reader) {
   const tac_adapter_device_t *device = reader->device;
-  set_capability(reader, TAC_CAP_WRAP_NATIVE | TAC_CAP_NATIVE_COMMANDS, true);
+  set_capability(reader, TAC_CAP_WRAP_NATIVE | TAC_CAP_NATIVE_COMMANDS | TAC_CAP_NATIVE_BUFFERS,
+                 true);
   set_capability(reader, TAC_CAP_QUEUE_PRIORITY,
                  device->version >= 200 && ocl.clCreateCommandQueueWithProperties &&
                      has(reader, "cl_khr_priority_hints"));

@@ -13,14 +13,20 @@
 #define OCL_SYMBOLS(REQUIRED, OPTIONAL)              \
   REQUIRED(clBuildProgram)                           \
   REQUIRED(clCompileProgram)                         \
+  REQUIRED(clCreateBuffer)                           \
   REQUIRED(clCreateCommandQueue)                     \
   REQUIRED(clCreateContext)                          \
   REQUIRED(clCreateKernel)                           \
   REQUIRED(clCreateProgramWithBinary)                \
   REQUIRED(clCreateProgramWithSource)                \
+  REQUIRED(clCreateSubBuffer)                        \
   REQUIRED(clEnqueueBarrierWithWaitList)             \
+  REQUIRED(clEnqueueCopyBuffer)                      \
+  REQUIRED(clEnqueueFillBuffer)                      \
   REQUIRED(clEnqueueMarkerWithWaitList)              \
   REQUIRED(clEnqueueNDRangeKernel)                   \
+  REQUIRED(clEnqueueReadBuffer)                      \
+  REQUIRED(clEnqueueWriteBuffer)                     \
   REQUIRED(clFinish)                                 \
   REQUIRED(clFlush)                                  \
   REQUIRED(clGetCommandQueueInfo)                    \
@@ -32,6 +38,7 @@
   REQUIRED(clGetKernelArgInfo)                       \
   REQUIRED(clGetKernelInfo)                          \
   REQUIRED(clGetKernelWorkGroupInfo)                 \
+  REQUIRED(clGetMemObjectInfo)                       \
   REQUIRED(clGetPlatformIDs)                         \
   REQUIRED(clGetPlatformInfo)                        \
   REQUIRED(clGetProgramBuildInfo)                    \
@@ -40,10 +47,12 @@
   REQUIRED(clReleaseCommandQueue)                    \
   REQUIRED(clReleaseEvent)                           \
   REQUIRED(clReleaseKernel)                          \
+  REQUIRED(clReleaseMemObject)                       \
   REQUIRED(clReleaseProgram)                         \
   REQUIRED(clRetainCommandQueue)                     \
   REQUIRED(clRetainEvent)                            \
   REQUIRED(clRetainKernel)                           \
+  REQUIRED(clRetainMemObject)                        \
   REQUIRED(clRetainProgram)                          \
   REQUIRED(clSetKernelArg)                           \
   OPTIONAL(clCreateCommandQueueWithProperties)       \

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "buffer.h"
 #include "device.h"
 #include "program.h"
 
@@ -232,7 +233,13 @@ static tac_status_t set_argument(const tac_adapter_kernel_t *kernel, cl_kernel n
   }
   const char *call = "clSetKernelArg";
   cl_int error = CL_SUCCESS;
-  if (arg.kind == TAC_ARG_VALUE) {
+  ocl_place_t place = {0};
+  if (arg.kind == TAC_ARG_POINTER) TRY(ocl_buffer_locate(device->platform, arg.value, 0, &place));
+  if (place.buffer) {
+    cl_mem view = NULL;
+    TRY(ocl_buffer_view(&place, &view));
+    error = ocl.clSetKernelArg(native, index, sizeof view, &view);
+  } else if (arg.kind == TAC_ARG_VALUE) {
     error = ocl.clSetKernelArg(native, index, arg.bytes, arg.value);
   } else if (arg.kind == TAC_ARG_LOCAL) {
     error = ocl.clSetKernelArg(native, index, arg.bytes ? arg.bytes : 1, NULL);  // 0 is refused.

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "buffer.h"
 #include "device.h"
 
 static bool needs_list(const tac_adapter_device_t *device) {
@@ -146,6 +147,14 @@ static tac_status_t ask_usm(const ocl_platform_t *platform, const void *pointer,
 tac_status_t ocl_memory_identify(tac_adapter_device_t *device, const void *pointer,
                                  tac_memory_info_t *out_info, tac_adapter_device_t **out_owner) {
   const ocl_platform_t *platform = device->platform;
+  ocl_place_t place = ocl_buffer_find(pointer);
+  if (place.buffer) {
+    out_info->kind = TAC_MEMORY_DEVICE;
+    out_info->base = (char *)pointer - place.offset;
+    out_info->bytes = place.whole_bytes;
+    *out_owner = place.device;
+    return TAC_OK;
+  }
   if (!device->uses_usm) return TAC_OK;
   cl_unified_shared_memory_type_intel type = CL_MEM_TYPE_UNKNOWN_INTEL;
   TRY(ask_usm(platform, pointer, CL_MEM_ALLOC_TYPE_INTEL, sizeof type, &type));
@@ -163,6 +172,14 @@ tac_status_t ocl_memory_identify(tac_adapter_device_t *device, const void *point
   out_info->bytes = bytes;
   if (type != CL_MEM_TYPE_HOST_INTEL) *out_owner = ocl_platform_find_device(platform, id);
   return TAC_OK;
+}
+
+tac_memory_kind_t ocl_memory_kind(tac_adapter_device_t *device, const void *pointer,
+                                  tac_memory_kind_t known) {
+  tac_memory_info_t info = {.kind = known};
+  tac_adapter_device_t *owner = NULL;
+  if (known == TAC_MEMORY_UNKNOWN) (void)ocl_memory_identify(device, pointer, &info, &owner);
+  return info.kind;
 }
 
 static tac_status_t allow(cl_kernel kernel, cl_kernel_exec_info access) {

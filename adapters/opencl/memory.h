@@ -28,9 +28,14 @@ tac_status_t ocl_memory_allocate(tac_adapter_device_t *device, tac_memory_kind_t
                                  size_t alignment, void **out_pointer);
 tac_status_t ocl_memory_free(tac_adapter_device_t *device, tac_memory_kind_t kind, void *pointer);
 
-// Knows USM. OpenCL has no query about SVM, so that stays unknown, and is treated as pageable.
+// Knows USM and wrapped buffers. OpenCL has no query about SVM, so that stays unknown, and is
+// treated as pageable.
 tac_status_t ocl_memory_identify(tac_adapter_device_t *device, const void *pointer,
                                  tac_memory_info_t *out_info, tac_adapter_device_t **out_owner);
+
+// The kind that the loader gave, or where it knew none, the one that the driver does.
+tac_memory_kind_t ocl_memory_kind(tac_adapter_device_t *device, const void *pointer,
+                                  tac_memory_kind_t known);
 
 // Lets `kernel` reach all the device's memory. `generation` belongs to the kernel, starts as 0, and
 // makes this free while nothing has changed.

@@ -1,5 +1,6 @@
 #include "row_kernel.h"
 
+#include "buffer.h"
 #include "device.h"
 #include "kernel.h"
 #include "program.h"
@@ -28,6 +29,7 @@ static const char source[] =
 static bool can_reach(const tac_adapter_device_t *device, const void *pointer,
                       tac_memory_kind_t kind) {
   const ocl_platform_t *platform = device->platform;
+  if (ocl_buffer_find(pointer).buffer) return false;  // Its rows may start at any offset.
   if (kind == TAC_MEMORY_UNKNOWN && !ocl_device_can(device, TAC_CAP_SYSTEM_MEMORY)) return false;
   if (!device->uses_usm) return true;  // SVM belongs to the whole context.
   cl_device_id owner = NULL;

@@ -2,11 +2,17 @@
 
 #include <sys/param.h>
 
+#include "buffer.h"
 #include "device.h"
 
 // A fill of 2^31 bytes or more never ends on NVIDIA's driver, so no driver gets a size that needs
 // 32 bits. This is a multiple of every pattern.
 #define MAX_PIECE_BYTES ((size_t)1 << 30)
+
+#define ENQUEUE(sequence, function, ...) \
+  ocl_sequence_advance(                  \
+      sequence, #function,               \
+      ocl.function((sequence)->queue, __VA_ARGS__, OCL_SEQUENCE_EVENTS(sequence)))
 
 void ocl_span_release(ocl_span_t *span) {
   if (span->first) ocl.clReleaseEvent(span->first);
@@ -31,6 +37,21 @@ tac_status_t ocl_sequence_advance(ocl_sequence_t *sequence, const char *call, cl
 
 static tac_status_t copy_piece(ocl_sequence_t *sequence, void *destination, const void *source,
                                size_t bytes) {
+  ocl_place_t to;
+  ocl_place_t from;
+  TRY(ocl_buffer_locate(sequence->device->platform, destination, bytes, &to));
+  TRY(ocl_buffer_locate(sequence->device->platform, source, bytes, &from));
+  if (to.native && from.native) {
+    return ENQUEUE(sequence, clEnqueueCopyBuffer, from.native, to.native, from.offset, to.offset,
+                   bytes);
+  }
+  if (to.native) {
+    return ENQUEUE(sequence, clEnqueueWriteBuffer, to.native, CL_FALSE, to.offset, bytes, source);
+  }
+  if (from.native) {
+    return ENQUEUE(sequence, clEnqueueReadBuffer, from.native, CL_FALSE, from.offset, bytes,
+                   destination);
+  }
   bool usm = sequence->device->uses_usm;
   clEnqueueMemcpyINTEL_fn copy =
       usm ? sequence->device->platform->clEnqueueMemcpyINTEL : ocl.clEnqueueSVMMemcpy;
@@ -50,6 +71,12 @@ tac_status_t ocl_sequence_copy(ocl_sequence_t *sequence, void *destination, cons
 
 static tac_status_t fill_piece(ocl_sequence_t *sequence, void *destination, const void *pattern,
                                size_t pattern_bytes, size_t bytes) {
+  ocl_place_t to;
+  TRY(ocl_buffer_locate(sequence->device->platform, destination, bytes, &to));
+  if (to.native) {
+    return ENQUEUE(sequence, clEnqueueFillBuffer, to.native, pattern, pattern_bytes, to.offset,
+                   bytes);
+  }
   bool usm = sequence->device->uses_usm;
   clEnqueueMemFillINTEL_fn fill =
       usm ? sequence->device->platform->clEnqueueMemFillINTEL : ocl.clEnqueueSVMMemFill;

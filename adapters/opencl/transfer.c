@@ -9,9 +9,10 @@
 
 // A GPU's driver may stage pageable memory inside the call, which then waits for the queue or reads
 // the memory before earlier commands have written it.
-static bool copy_may_block(const tac_adapter_device_t *device, const tac_adapter_copy_t *copy) {
+static bool copy_may_block(tac_adapter_device_t *device, const tac_adapter_copy_t *copy) {
   return device->info.type != TAC_DEVICE_CPU &&
-         (copy->source_kind == TAC_MEMORY_UNKNOWN || copy->destination_kind == TAC_MEMORY_UNKNOWN);
+         (ocl_memory_kind(device, copy->source, copy->source_kind) == TAC_MEMORY_UNKNOWN ||
+          ocl_memory_kind(device, copy->destination, copy->destination_kind) == TAC_MEMORY_UNKNOWN);
 }
 
 static tac_status_t copy_rows(ocl_sequence_t *sequence, tac_adapter_kernel_t *row_kernel,
@@ -59,7 +60,8 @@ static tac_status_t copy_pattern(ocl_sequence_t *sequence, const tac_adapter_fil
 // Where the driver cannot, writes the pattern once and doubles what is there until the row is full.
 static tac_status_t fill_first_row(ocl_sequence_t *sequence, const tac_adapter_fill_t *fill) {
   char *row = fill->destination;
-  bool fillable = fill->destination_kind != TAC_MEMORY_UNKNOWN;
+  bool fillable =
+      ocl_memory_kind(sequence->device, row, fill->destination_kind) != TAC_MEMORY_UNKNOWN;
   if (fillable && largest_piece(row, fill->pattern_bytes) == fill->pattern_bytes) {
     return ocl_sequence_fill(sequence, row, fill->pattern, fill->pattern_bytes, fill->row_bytes);
   }
