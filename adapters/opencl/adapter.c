@@ -40,6 +40,7 @@ static const tac_adapter_t table = {
     .event_get_native = ocl_event_get_native,
     .memory_identify = ocl_memory_identify,
     .kernel_identify = ocl_kernel_identify,
+    .event_get_result = ocl_event_get_result,
     .buffer_create = ocl_buffer_create,
     .buffer_destroy = ocl_buffer_destroy,
 };

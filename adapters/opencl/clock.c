@@ -55,11 +55,12 @@ static tac_status_t start_clock(tac_adapter_device_t *device) {
   return ocl_queue_create(device, TAC_PRIORITY_NORMAL, CL_QUEUE_PROFILING_ENABLE, &clock->queue);
 }
 
-static tac_status_t await_probe(const ocl_clock_t *clock, uint64_t deadline_ns) {
+static tac_status_t await_probe(const tac_adapter_device_t *device, uint64_t deadline_ns) {
+  const ocl_clock_t *clock = &device->clock;
   uint64_t spin_until_ns = adapter_loader->time_now_ns() + SPIN_NS;
   TRY(OCL_CALL(clFlush, clock->queue));
   tac_status_t status;
-  while ((status = ocl_native_event_query(clock->probe.last)) == TAC_NOT_READY) {
+  while ((status = ocl_native_event_query(device, clock->probe.last)) == TAC_NOT_READY) {
     uint64_t now_ns = adapter_loader->time_now_ns();
     if (now_ns >= deadline_ns) break;
     if (now_ns >= spin_until_ns) nanosleep(&(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
@@ -74,7 +75,7 @@ static tac_status_t run_probe(tac_adapter_device_t *device, uint64_t deadline_ns
   tac_status_t status = ocl_sequence_stamp(&sequence);
   probe->enqueued_ns = adapter_loader->time_now_ns();
   clock->probe = sequence.span;
-  if (status == TAC_OK) status = await_probe(clock, deadline_ns);
+  if (status == TAC_OK) status = await_probe(device, deadline_ns);
   probe->done_ns = adapter_loader->time_now_ns();
   return status;
 }
@@ -93,7 +94,7 @@ static tac_status_t check_sources(tac_adapter_device_t *device, uint64_t patienc
   ocl_clock_t *clock = &device->clock;
   clock->attempt_ns = adapter_loader->time_now_ns();
   uint64_t deadline_ns = clock->attempt_ns + patience_ns;
-  if (clock->probe.last) TRY(await_probe(clock, deadline_ns));
+  if (clock->probe.last) TRY(await_probe(device, deadline_ns));
   ocl_span_release(&clock->probe);
 
   readings_t before = read_sources(device);

@@ -9,6 +9,22 @@ tac_status_t ocl_device_open(tac_adapter_device_t *device, tac_native_device_t *
   return TAC_OK;
 }
 
+// What survives a failure is up to the driver. A context that is dead takes no work on a new queue.
+bool ocl_device_is_lost(const tac_adapter_device_t *device) {
+  if (device->info.type == TAC_DEVICE_CPU) return false;  // It would have taken the process along.
+  cl_int error = CL_SUCCESS;
+  cl_int state = CL_QUEUED;
+  cl_event marker = NULL;
+  cl_command_queue queue =
+      ocl.clCreateCommandQueue(device->platform->context, device->id, 0, &error);
+  if (error == CL_SUCCESS) error = ocl.clEnqueueMarkerWithWaitList(queue, 0, NULL, &marker);
+  if (error == CL_SUCCESS) error = ocl.clFlush(queue);
+  if (error == CL_SUCCESS) error = ocl_get_state(marker, &state);
+  if (marker) ocl.clReleaseEvent(marker);
+  if (queue) ocl.clReleaseCommandQueue(queue);
+  return state < CL_COMPLETE || (error != CL_SUCCESS && error != CL_OUT_OF_HOST_MEMORY);
+}
+
 tac_status_t ocl_device_get_free_memory(tac_adapter_device_t *device, uint64_t *out_bytes) {
   if (!ocl_device_has_extension(device, "cl_amd_device_attribute_query")) {
     return ADAPTER_FAIL(TAC_ERROR_UNSUPPORTED, "this OpenCL driver does not tell its free memory");

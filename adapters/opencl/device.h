@@ -16,6 +16,9 @@ struct tac_adapter_device {
   bool uses_usm;     // Pointers come from cl_intel_unified_shared_memory; otherwise from SVM.
   bool has_sub_groups;
   bool has_non_uniform_groups;
+  // PoCL compiles a kernel when it starts, so a launch that it took can fail. The commands that are
+  // behind it in its queue at that moment fail too, and later ones know nothing of it.
+  bool fails_late;
   cl_device_svm_capabilities svm;
   tac_adapter_device_desc_t desc;
   tac_device_info_t info;
@@ -39,6 +42,10 @@ static inline bool ocl_device_can(const tac_adapter_device_t *device, uint64_t c
 }
 
 tac_status_t ocl_device_open(tac_adapter_device_t *device, tac_native_device_t *out_native);
+
+// After a failure, tells whether the device's context has died with it. Leaves the message alone.
+bool ocl_device_is_lost(const tac_adapter_device_t *device);
+
 tac_status_t ocl_device_get_free_memory(tac_adapter_device_t *device, uint64_t *out_bytes);
 tac_status_t ocl_device_can_access_peer(tac_adapter_device_t *device, tac_adapter_device_t *peer,
                                         bool *out_can_access);

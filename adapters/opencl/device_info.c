@@ -314,7 +314,8 @@ static void read_atomics(reader_t *reader) {
 }
 
 static void read_queue_features(const reader_t *reader) {
-  const tac_adapter_device_t *device = reader->device;
+  tac_adapter_device_t *device = reader->device;
+  device->fails_late = strcmp(device->platform->name, "Portable Computing Language") == 0;
   set_capability(reader, TAC_CAP_WRAP_NATIVE | TAC_CAP_NATIVE_COMMANDS | TAC_CAP_NATIVE_BUFFERS,
                  true);
   set_capability(reader, TAC_CAP_QUEUE_PRIORITY,

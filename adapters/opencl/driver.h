@@ -93,6 +93,13 @@ static inline tac_status_t ocl_check(const char *call, cl_int error) {
   return status;
 }
 
+// The state of a command: CL_QUEUED down to CL_COMPLETE, or below that the error that it ended
+// with.
+static inline cl_int ocl_get_state(cl_event event, cl_int *out_state) {
+  return ocl.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof *out_state, out_state,
+                            NULL);
+}
+
 // Calls a function of the library that returns an error code.
 #define OCL_CALL(function, ...) ocl_check(#function, ocl.function(__VA_ARGS__))
 

@@ -98,8 +98,41 @@ void ocl_lane_destroy(tac_adapter_lane_t *lane) {
   pthread_mutex_unlock(&lane->lock);
   if (lane->plain) ocl.clReleaseCommandQueue(lane->plain);
   ocl.clReleaseCommandQueue(lane->queue);
+  if (lane->unwatched) ocl.clReleaseEvent(lane->unwatched);
   free(lane->waits);
   ocl_lane_release(lane);
+}
+
+cl_event *ocl_lane_wait_list(tac_adapter_lane_t *lane, size_t count) {
+  if (count <= lane->wait_capacity) return lane->waits;
+  cl_event *waits = reallocarray(lane->waits, 2 * count, sizeof *waits);
+  if (!waits) return NULL;
+  lane->wait_capacity = 2 * count;
+  return lane->waits = waits;
+}
+
+// If the unwatched command is still to fail, then so is the one that was just put behind it.
+static void replace_unwatched(tac_adapter_lane_t *lane, cl_event native) {
+  if (lane->unwatched) {
+    cl_int state = CL_QUEUED;
+    ocl_get_state(lane->unwatched, &state);
+    if (state < CL_COMPLETE) lane->unreported = state;
+    ocl.clReleaseEvent(lane->unwatched);
+  }
+  lane->unwatched = native;
+}
+
+void ocl_lane_note_unwatched(tac_adapter_lane_t *lane, cl_event native) {
+  atomic_store_explicit(&lane->unflushed, true, memory_order_release);
+  if (native) replace_unwatched(lane, native);
+}
+
+cl_int ocl_lane_note_watched(tac_adapter_lane_t *lane) {
+  atomic_store_explicit(&lane->unflushed, true, memory_order_release);
+  replace_unwatched(lane, NULL);
+  cl_int error = lane->unreported;
+  lane->unreported = CL_SUCCESS;
+  return error;
 }
 
 void ocl_lane_retain(tac_adapter_lane_t *lane) {

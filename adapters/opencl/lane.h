@@ -25,9 +25,11 @@ struct tac_adapter_lane {
   _Atomic cl_command_queue
       active;  // Takes the commands. NULL before the first, and once destroyed.
 
-  // Room for a wait list, used by one submit at a time.
-  cl_event *waits;
+  // These are used by one submit at a time.
+  cl_event *waits;  // Room for a wait list.
   size_t wait_capacity;
+  cl_event unwatched;  // Of the last command that has no event of the loader's, or NULL.
+  cl_int unreported;   // The error of such a command, until a later one can report it.
 };
 
 tac_status_t ocl_queue_create(const tac_adapter_device_t *device, tac_priority_t priority,
@@ -40,6 +42,14 @@ tac_status_t ocl_lane_flush(tac_adapter_lane_t *lane);
 
 // Sets `active` for the next command. Once one has needed `queue`, all later ones go there.
 tac_status_t ocl_lane_activate(tac_adapter_lane_t *lane, bool needs_queue);
+
+// Room for `count` events, until the next call. NULL if memory is out.
+cl_event *ocl_lane_wait_list(tac_adapter_lane_t *lane, size_t count);
+
+// One of these follows each command. The first takes over `native`, which is optional. The second
+// returns the error of an earlier command that nobody would hear of otherwise, or CL_SUCCESS.
+void ocl_lane_note_unwatched(tac_adapter_lane_t *lane, cl_event native);
+cl_int ocl_lane_note_watched(tac_adapter_lane_t *lane);
 
 void ocl_lane_retain(tac_adapter_lane_t *lane);
 void ocl_lane_release(tac_adapter_lane_t *lane);

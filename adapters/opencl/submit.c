@@ -1,27 +1,21 @@
 #include "submit.h"
 
-#include <stdlib.h>
-
+#include "device.h"
 #include "event.h"
 #include "kernel.h"
 #include "lane.h"
 #include "transfer.h"
 
+// Leaves out those that have ended.
 static tac_status_t gather_waits(tac_adapter_lane_t *lane, const tac_adapter_submit_t *submit,
-                                 ocl_sequence_t *sequence) {
-  if (submit->wait_count > lane->wait_capacity) {
-    size_t capacity = 2 * (size_t)submit->wait_count;
-    cl_event *waits = reallocarray(lane->waits, capacity, sizeof *waits);
-    if (!waits) return ADAPTER_OUT_OF_MEMORY("a wait list");
-    lane->waits = waits;
-    lane->wait_capacity = capacity;
-  }
+                                 cl_event **out_waits, cl_uint *out_count) {
+  cl_event *waits = ocl_lane_wait_list(lane, submit->wait_count);
+  if (!waits) return ADAPTER_OUT_OF_MEMORY("a wait list");
   for (uint32_t i = 0; i < submit->wait_count; i++) {
-    TRY(ocl_event_ensure_flushed(submit->waits[i]));
-    lane->waits[i] = submit->waits[i]->span.last;
+    TRY(ocl_event_prepare_wait(submit->waits[i], &waits[*out_count]));
+    *out_count += waits[*out_count] != NULL;
   }
-  sequence->waits = lane->waits;
-  sequence->wait_count = submit->wait_count;
+  if (*out_count > 0) *out_waits = waits;
   return TAC_OK;
 }
 
@@ -68,25 +62,38 @@ static tac_status_t enqueue(ocl_sequence_t *sequence, const tac_adapter_command_
   }
 }
 
-tac_status_t ocl_submit(tac_adapter_lane_t *lane, const tac_adapter_submit_t *submit) {
+static tac_status_t submit_command(tac_adapter_lane_t *lane, const tac_adapter_submit_t *submit) {
   tac_adapter_event_t *signal = submit->signal;
+  tac_command_kind_t kind = submit->command->kind;
   bool timed = signal && signal->timed && lane->profiling;
-  bool is_native = submit->command->kind == TAC_COMMAND_NATIVE;
-  TRY(ocl_lane_activate(lane, timed || is_native || (submit->flags & TAC_SUBMIT_LANE_SHARED)));
+  bool may_block = submit->flags & TAC_SUBMIT_MAY_BLOCK;
+  cl_event *waits = NULL;
+  cl_uint wait_count = 0;
+  if (submit->wait_count > 0 && !may_block) TRY(gather_waits(lane, submit, &waits, &wait_count));
+  TRY(ocl_lane_activate(
+      lane, timed || kind == TAC_COMMAND_NATIVE || (submit->flags & TAC_SUBMIT_LANE_SHARED)));
   ocl_sequence_t sequence = {.device = lane->device,
                              .queue = lane->active,
-                             .wants_events = signal != NULL,
-                             .may_block = submit->flags & TAC_SUBMIT_MAY_BLOCK};
-  tac_status_t status = submit->wait_count ? gather_waits(lane, submit, &sequence) : TAC_OK;
-  if (status == TAC_OK) status = enqueue(&sequence, submit->command, timed);
+                             .waits = waits,
+                             .wait_count = wait_count,
+                             .wants_events = signal || lane->device->fails_late,
+                             .may_block = may_block};
+  tac_status_t status = enqueue(&sequence, submit->command, timed);
   if (status != TAC_OK) {
     // What was enqueued cannot be taken back, and the caller may now free the memory that it uses.
-    if (sequence.started && !is_native) ocl.clFinish(sequence.queue);
+    if (sequence.started && kind != TAC_COMMAND_NATIVE) ocl.clFinish(sequence.queue);
     ocl_span_release(&sequence.span);
-    return status;
+  } else if (signal) {
+    ocl_event_bind(signal, lane, sequence.span, kind);
+  } else {
+    if (sequence.span.first) ocl.clReleaseEvent(sequence.span.first);
+    ocl_lane_note_unwatched(lane, sequence.span.last);
   }
-  atomic_store_explicit(&lane->unflushed, true, memory_order_release);
-  if (signal)
-    ocl_event_bind(signal, lane, sequence.span, submit->command->kind == TAC_COMMAND_MARKER);
-  return TAC_OK;
+  return status;
+}
+
+tac_status_t ocl_submit(tac_adapter_lane_t *lane, const tac_adapter_submit_t *submit) {
+  tac_status_t status = submit_command(lane, submit);
+  return status == TAC_ERROR_DRIVER && ocl_device_is_lost(lane->device) ? TAC_ERROR_DEVICE_LOST
+                                                                        : status;
 }

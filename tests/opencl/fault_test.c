@@ -194,13 +194,3 @@ TEST_CASE(fault, in_start_up) {
   }
   CHECK_LT(20, failures);
 }
-
-TEST_CASE(fault, a_command_that_ends_abnormally_loses_the_device) {
-  const fixture_t *fixture = fixture_open();
-  layer.kernels_end_abnormally = true;
-  tac_event_t *event = fixture_spin(fixture, fixture->queue);
-  CHECK_EQ(tac_event_wait(1, &event, FIXTURE_PATIENCE_NS), TAC_ERROR_DEVICE_LOST);
-  CHECK_STR_CONTAINS(tac_error_message(), "CL_OUT_OF_RESOURCES");
-  CHECK_EQ(fixture_update(fixture, fixture->queue, 0, 0, NULL, NULL), TAC_ERROR_DEVICE_LOST);
-  REQUIRE_OK(tac_event_release(event));
-}
