@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "device.h"
+#include "sequence.h"
 
 tac_status_t ocl_queue_create(const tac_adapter_device_t *device, tac_priority_t priority,
                               cl_command_queue_properties flags, cl_command_queue *out_queue) {
@@ -65,6 +66,7 @@ tac_status_t ocl_lane_create(tac_adapter_device_t *device, const tac_adapter_lan
   }
   atomic_init(&lane->references, 1);
   pthread_mutex_init(&lane->lock, NULL);
+  if (device->info.type == TAC_DEVICE_CPU) ocl_exit_watch(&lane->exit_watch, &lane->active);
   *out_lane = lane;
   *out_native = lane->queue;
   return TAC_OK;
@@ -74,7 +76,9 @@ static tac_status_t follow_plain_queue(tac_adapter_lane_t *lane) {
   cl_event end = NULL;
   TRY(OCL_CALL(clEnqueueMarkerWithWaitList, lane->plain, 0, NULL, &end));
   tac_status_t status = OCL_CALL(clFlush, lane->plain);
-  if (status == TAC_OK) status = OCL_CALL(clEnqueueBarrierWithWaitList, lane->queue, 1, &end, NULL);
+  ocl_sequence_t sequence = {
+      .device = lane->device, .queue = lane->queue, .waits = &end, .wait_count = 1};
+  if (status == TAC_OK) status = ocl_sequence_mark(&sequence);
   ocl.clReleaseEvent(end);
   return status;
 }
@@ -93,6 +97,7 @@ tac_status_t ocl_lane_activate(tac_adapter_lane_t *lane, bool needs_queue) {
 }
 
 void ocl_lane_destroy(tac_adapter_lane_t *lane) {
+  ocl_exit_forget(&lane->exit_watch);
   pthread_mutex_lock(&lane->lock);
   lane->active = NULL;
   pthread_mutex_unlock(&lane->lock);

@@ -6,7 +6,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "driver.h"
+#include "exit.h"
 
 // A driver need not start a command before its queue is flushed, and flushing each one would undo
 // the driver's batching. So whoever first depends on an event flushes its lane. For that the event
@@ -24,6 +24,8 @@ struct tac_adapter_lane {
   pthread_mutex_t lock;  // Keeps a flush through an event apart from ocl_lane_destroy().
   _Atomic cl_command_queue
       active;  // Takes the commands. NULL before the first, and once destroyed.
+
+  ocl_exit_watch_t exit_watch;
 
   // These are used by one submit at a time.
   cl_event *waits;  // Room for a wait list.
