@@ -257,6 +257,24 @@ static tac_status_t set_argument(const tac_adapter_kernel_t *kernel, cl_kernel n
                           kernel->name);
 }
 
+// What the loader's checks cannot know, by the driver's code. NULL if that is not about the launch.
+static const char *why_refused(cl_int error) {
+  switch (error) {
+  case CL_INVALID_GLOBAL_WORK_SIZE:
+    return "the global size is more than the device can count";
+  case CL_INVALID_GLOBAL_OFFSET:
+    return "the global offset and size are more than the device can count";
+  case CL_INVALID_WORK_GROUP_SIZE:
+    return "the work-group is too large for the kernel, or does not fit its sub-groups";
+  case CL_INVALID_WORK_ITEM_SIZE:
+    return "the work-group is too large in one dimension";
+  case CL_OUT_OF_RESOURCES:
+    return "the device lacks the registers, local memory or other resources for it";
+  default:
+    return NULL;
+  }
+}
+
 static tac_status_t enqueue(ocl_sequence_t *sequence, cl_kernel native,
                             const tac_adapter_launch_t *launch) {
   // Before OpenCL 3 a driver need not choose the size that the kernel requires.
@@ -271,7 +289,15 @@ static tac_status_t enqueue(ocl_sequence_t *sequence, cl_kernel native,
       ocl.clEnqueueNDRangeKernel(sequence->queue, native, launch->dimensions,
                                  offset[0] | offset[1] | offset[2] ? offset : NULL, global,
                                  local[0] ? local : NULL, OCL_SEQUENCE_EVENTS(sequence));
-  return ocl_sequence_advance(sequence, "clEnqueueNDRangeKernel", error);
+  const char *call = "clEnqueueNDRangeKernel";
+  const char *why = why_refused(error);
+  if (!why) return ocl_sequence_advance(sequence, call, error);
+  // Drivers also run out of resources through no fault of the launch.
+  tac_status_t status = error == CL_OUT_OF_RESOURCES ? TAC_ERROR_DRIVER : TAC_ERROR_INVALID_LAUNCH;
+  return OCL_FAIL_BECAUSE(
+      status, call, error,
+      "%s cannot run %zu x %zu x %zu work-items in groups of %zu x %zu x %zu, since %s",
+      launch->kernel->name, global[0], global[1], global[2], local[0], local[1], local[2], why);
 }
 
 tac_status_t ocl_kernel_launch(ocl_sequence_t *sequence, const tac_adapter_launch_t *launch) {
