@@ -18,7 +18,12 @@
 
 #define FACTS_OF_UR_BACKEND_OPENCL                                            \
   .options = {{"-cl-opt-disable"}, "-cl-fp32-correctly-rounded-divide-sqrt"}, \
-  .has_native_buffer_objects = true
+  .releases = {"libOpenCL.so.1",                                              \
+               {[NATIVE_QUEUE] = "clReleaseCommandQueue",                     \
+                [NATIVE_EVENT] = "clReleaseEvent",                            \
+                [NATIVE_BUFFER] = "clReleaseMemObject",                       \
+                [NATIVE_PROGRAM] = "clReleaseProgram",                        \
+                [NATIVE_KERNEL] = "clReleaseKernel"}}
 
 #define PASTE(left, right) left##right
 #define FACTS_OF(id) PASTE(FACTS_OF_, id)

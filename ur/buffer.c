@@ -205,7 +205,7 @@ ur_result_t urMemGetInfo(ur_mem_handle_t buffer, ur_mem_info_t query, size_t cap
 }
 
 static ur_result_t check_native_buffers(void) {
-  if (!backend.has_native_buffer_objects) return UR_RESULT_SUCCESS;
+  if (!backend.releases.library) return UR_RESULT_SUCCESS;
   return FAIL(UNSUPPORTED_FEATURE, "buffers are pointers in Tactus, and have no cl_mem");
 }
 

@@ -21,6 +21,15 @@ typedef struct command_t {
 
 typedef ur_exp_command_buffer_sync_point_t sync_point_t;
 
+// A launch as the client appended it, which later updates start from.
+typedef struct launch_source_t {
+  ur_kernel_handle_t kernel;
+  uint32_t dimensions;
+  const size_t *offset, *global, *local;  // the first and the last are optional
+  uint32_t alternative_count;
+  const ur_kernel_handle_t *alternatives;
+} launch_source_t;
+
 // Where a command goes, what it follows, and what the caller wants back.
 typedef struct target_t {
   ur_context_handle_t context;
@@ -38,6 +47,7 @@ typedef struct target_t {
   const sync_point_t *sync_points;
   sync_point_t *out_sync_point;
   ur_exp_command_buffer_command_handle_t *out_command;
+  const launch_source_t *source;  // of a launch
 } target_t;
 
 // The parameters that every urEnqueue* has side by side, and the target that they make.
