@@ -7,6 +7,7 @@
 //   TACTUS_SIM_FAIL=NAME        every call of that driver function fails
 //   TACTUS_SIM_DRIFT_PPM=N      as sim_device_set_drift
 //   TACTUS_SIM_CLOCK_AGE_S=N    device clocks start N seconds old
+//   TACTUS_SIM_CUDA_VERSION=N   what cuDriverGetVersion gives, such as 11080
 #ifndef TACTUS_SIM_H
 #define TACTUS_SIM_H
 
@@ -88,8 +89,13 @@ SIM_API void sim_device_lose(sim_device *device);
 SIM_API bool sim_device_is_lost(const sim_device *device);
 // While held, a device accepts commands and starts none, as when another process has it.
 SIM_API void sim_device_hold(sim_device *device, bool held);
-// Whether a thread is waiting inside a driver call for room on one of the device's streams.
+// Whether a thread is waiting inside a driver call for room on one of the device's streams, or for
+// another thread's free or unload to end.
 SIM_API bool sim_device_holds_up_a_submit(const sim_device *device);
+
+// As if a kernel had called printf. CUDA shows the text only in a call that synchronizes.
+SIM_API void sim_device_print(sim_device *device);
+SIM_API bool sim_device_has_unshown_output(const sim_device *device);
 
 // ---- Device clocks. Change them while the device is idle.
 

@@ -59,6 +59,7 @@ typedef struct sim_allocation {
   sim_device *device;  // may be NULL
   const void *owner;   // the driver's context
   uint64_t id;         // unique in the process
+  bool is_adopted;
 } sim_allocation;
 
 // NULL if the host has no room. `alignment` is a power of two, or 0; at least 256 is given.
@@ -66,6 +67,12 @@ SIM_API void *sim_memory_allocate(sim_memory_kind kind, sim_device *device, cons
                                   size_t size, size_t alignment);
 // False if no allocation starts at `base`.
 SIM_API bool sim_memory_free(void *base);
+// Frees all that `owner` has allocated, and forgets what it has adopted.
+SIM_API void sim_memory_free_all(const void *owner);
+// Makes a range of the caller's known as an allocation. False if it overlaps one.
+SIM_API bool sim_memory_adopt(const sim_allocation *range);
+// False if no adopted range starts at `base`.
+SIM_API bool sim_memory_forget(void *base);
 // Finds the allocation that holds `pointer`, whichever driver made it.
 SIM_API bool sim_memory_find(const void *pointer, sim_allocation *out_allocation);
 // Bytes now allocated as SIM_MEMORY_DEVICE on `device`.
@@ -111,17 +118,24 @@ typedef struct sim_command {
   sim_signal *signal;   // set at the command's end, unless the device is lost
   const void *payload;  // copied by the submit, aligned for any type
   size_t payload_size;
-  bool unbounded;  // exempt from the depth limits: a part of a graph or of a replayed list
+  bool needs_copy_engine;  // of a transfer. The markers after it follow it there
+  bool unbounded;          // exempt from the depth limits: a part of a graph or of a replayed list
 } sim_command;
 
 // A submit blocks while its stream holds this many kernels and transfers, or commands in all.
 #define SIM_STREAM_WORK_DEPTH 1024
 #define SIM_STREAM_DEPTH 8192
+#define SIM_MAX_HARDWARE_QUEUES 32
 #define SIM_WAIT_FOREVER UINT64_MAX
 
 typedef enum sim_wait_result { SIM_WAIT_DONE, SIM_WAIT_TIMED_OUT, SIM_WAIT_LOST } sim_wait_result;
 
 SIM_API sim_stream *sim_stream_create(sim_device *device);
+// Such streams share `count` hardware queues of their device, at most SIM_MAX_HARDWARE_QUEUES, and
+// as many of its copy engine. A stream takes the least used one, and keeps it until it is idle. A
+// queue starts its commands in the order of submission, so one that has to wait holds up those of
+// other streams behind it.
+SIM_API sim_stream *sim_stream_create_sharing(sim_device *device, unsigned count);
 // Returns at once. What was submitted still runs.
 SIM_API void sim_stream_destroy(sim_stream *stream);
 // Retains the command's signals until it is done.
@@ -130,6 +144,10 @@ SIM_API void sim_stream_submit(sim_stream *stream, const sim_command *command);
 SIM_API sim_wait_result sim_stream_wait(sim_stream *stream, uint64_t timeout_ns);
 // Waits for what was submitted to any of the device's streams before the call.
 SIM_API sim_wait_result sim_device_wait(sim_device *device);
+// The same, as if with the driver's lock held: other threads' submits block meanwhile.
+SIM_API sim_wait_result sim_device_drain(sim_device *device);
+// Shows what kernels have printed.
+SIM_API void sim_device_show_output(sim_device *device);
 
 typedef enum sim_stamp_point { SIM_STAMP_START, SIM_STAMP_END } sim_stamp_point;
 

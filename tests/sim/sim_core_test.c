@@ -118,7 +118,6 @@ TEST_CASE(sim, misuse_of_cuda_is_logged) {
   REQUIRE_EQ(cuEventCreate(&event, 0), CUDA_SUCCESS);
   CHECK_EQ(sim_object_live_count(SIM_OBJECT_EVENT), 1);
   check_misuse(cuEventRecord(event, stream), "different contexts");
-  check_misuse(cuEventRecord(event, NULL), "default stream");
   check_misuse(cuMemsetD8Async(0, 0, 0, stream), "not of the current context");
   check_misuse(cuStreamQuery((CUstream)event), "is no stream");
   cuEventDestroy(event);

@@ -52,6 +52,18 @@ bool sim_device_is_lost(const sim_device *device) {
   return device->lost;
 }
 
+void sim_device_print(sim_device *device) {
+  device->has_output = true;
+}
+
+bool sim_device_has_unshown_output(const sim_device *device) {
+  return device->has_output;
+}
+
+void sim_device_show_output(sim_device *device) {
+  device->has_output = false;
+}
+
 static uint64_t clock_ns_at(const device_clock *clock, uint64_t host_ns) {
   const int64_t elapsed_ns = (int64_t)(host_ns - clock->host_ns);
   const int64_t gained_ns = (int64_t)((double)elapsed_ns * clock->ppm / 1e6);

@@ -8,6 +8,7 @@
 #include "sim_driver.h"
 
 enum { KERNEL_LOG_SIZE = 1024 };
+enum { COMPUTE_ENGINE, COPY_ENGINE, ENGINE_COUNT };
 
 // The device's clock read `device_ns` at `host_ns`, and has drifted by `ppm` since.
 typedef struct device_clock {
@@ -25,11 +26,16 @@ typedef struct stamp_script {
   uint64_t previous_ns;
 } stamp_script;
 
+typedef struct hardware_queue {
+  size_t stream_count;          // of those that have commands
+  struct queued_command *last;  // the newest, unless it has started
+} hardware_queue;
+
 struct sim_device {
   const char *driver;
   unsigned index;
   sim_device *next;
-  atomic_bool lost;
+  atomic_bool lost, has_output;
   _Atomic size_t memory_used;
   _Atomic uint64_t kernel_duration_ns;
 
@@ -45,6 +51,8 @@ struct sim_device {
   // Guarded by the executor's lock.
   TAILQ_HEAD(, queued_command) commands;  // all that are not done, oldest first
   uint64_t submitted_count;
+  size_t drain_count;
+  hardware_queue hardware_queues[ENGINE_COUNT][SIM_MAX_HARDWARE_QUEUES];
   sim_signal *resumed;  // while held, what its streams stall on; else NULL
 };
 

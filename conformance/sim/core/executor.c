@@ -29,7 +29,10 @@ typedef struct queued_command {
   sim_stream *stream;
   uint64_t number;  // among the device's commands
   uint64_t submit_ns, earliest_ns, duration_ns;
-  bool was_held;  // so it starts only when a thread takes it up
+  bool was_held;             // so it starts only when a thread takes it up
+  hardware_queue *hardware;  // NULL unless it is shared
+  // Set when the command ahead in its hardware queue starts, and when this one does. May be NULL.
+  sim_signal *turn, *started;
   STAILQ_ENTRY(queued_command) in_stream;
   TAILQ_ENTRY(queued_command) in_device;
   alignas(max_align_t) unsigned char payload[];
@@ -41,6 +44,9 @@ struct sim_stream {
   size_t references;                       // its owner, each of its commands and each waiter
   STAILQ_HEAD(, queued_command) commands;  // the first stays here while it runs
   size_t depth, work_depth;
+  unsigned shared_count;                   // of hardware queues; 0 if it has its own
+  hardware_queue *hardware[ENGINE_COUNT];  // those that it has taken
+  int engine;                              // of its last kernel or transfer
   sim_signal *stalled_on;
   TAILQ_ENTRY(sim_stream) link;  // on the ready list, or that of `stalled_on`
   uint64_t free_ns;              // when its last command ended
@@ -126,7 +132,8 @@ static bool device_has_passed(const waiter *self) {
 }
 
 static bool stream_has_room(const waiter *self) {
-  return self->stream->work_depth < SIM_STREAM_WORK_DEPTH && self->stream->depth < SIM_STREAM_DEPTH;
+  return self->stream->work_depth < SIM_STREAM_WORK_DEPTH &&
+         self->stream->depth < SIM_STREAM_DEPTH && self->device->drain_count == 0;
 }
 
 // ---- Scheduling.
@@ -176,6 +183,44 @@ static void set_signal(sim_signal *signal, uint64_t time_ns) {
   }
 }
 
+static hardware_queue *take_hardware_queue(sim_stream *stream) {
+  hardware_queue **taken = &stream->hardware[stream->engine];
+  if (*taken) return *taken;
+  hardware_queue *queues = *taken = stream->device->hardware_queues[stream->engine];
+  for (unsigned i = 1; i < stream->shared_count; i++) {
+    if (queues[i].stream_count < (*taken)->stream_count) *taken = &queues[i];
+  }
+  (*taken)->stream_count++;
+  return *taken;
+}
+
+static void give_up_hardware_queues(sim_stream *stream) {
+  for (size_t i = 0; i < ENGINE_COUNT; i++) {
+    if (stream->hardware[i]) stream->hardware[i]->stream_count--;
+    stream->hardware[i] = NULL;
+  }
+}
+
+static void join_hardware_queue(sim_stream *stream, queued_command *queued) {
+  if (queued->command.kind != SIM_COMMAND_MARKER) {
+    stream->engine = queued->command.needs_copy_engine ? COPY_ENGINE : COMPUTE_ENGINE;
+  }
+  queued->hardware = take_hardware_queue(stream);
+  queued_command *ahead = queued->hardware->last;
+  if (ahead && ahead->stream != stream) {
+    queued->turn = ahead->started = sim_signal_create();
+    sim_signal_retain(queued->turn);
+  }
+  queued->hardware->last = queued;
+}
+
+static void leave_hardware_queue(queued_command *queued, uint64_t start_ns) {
+  if (queued->hardware->last == queued) queued->hardware->last = NULL;
+  if (queued->started) set_signal(queued->started, start_ns);
+  sim_signal_release(queued->started);
+  sim_signal_release(queued->turn);
+}
+
 // Stalls the stream and returns false unless its first command may start.
 static bool may_start(sim_stream *stream) {
   queued_command *first = STAILQ_FIRST(&stream->commands);
@@ -185,6 +230,10 @@ static bool may_start(sim_stream *stream) {
     pass_wait(first);
     sim_signal_release(wait);
     wait = NULL;
+  }
+  if (!wait && !lost && first->turn) {
+    if (!first->turn->is_set) wait = first->turn;
+    first->earliest_ns = later(first->earliest_ns, first->turn->set_ns);
   }
   if (!wait && !lost) {
     wait = stream->device->resumed;
@@ -234,6 +283,7 @@ static bool run_first(sim_stream *stream) {
   sim_signal *signal = queued->command.signal;
   if (signal && !is_work) signal->is_due = true;
   if (is_work) stream->work_start_ns = start_ns;
+  if (queued->hardware) leave_hardware_queue(queued, start_ns);
   sim_outcome outcome = {
       .device = device,
       .span = {.stream_id = stream->id, .submit_ns = queued->submit_ns, .start_ns = start_ns},
@@ -254,6 +304,7 @@ static bool run_first(sim_stream *stream) {
   sim_signal_release(signal);
   free(queued);
   if (stream->depth == 0) {
+    give_up_hardware_queues(stream);
     release_stream(stream);
     return false;
   }
@@ -280,7 +331,12 @@ static void *run_thread(void *unused) {
 // ---- Streams.
 
 sim_stream *sim_stream_create(sim_device *device) {
+  return sim_stream_create_sharing(device, 0);
+}
+
+sim_stream *sim_stream_create_sharing(sim_device *device, unsigned count) {
   sim_stream *stream = sim_allocate(sizeof *stream);
+  stream->shared_count = count;
   stream->device = device;
   stream->references = 1;
   STAILQ_INIT(&stream->commands);
@@ -329,6 +385,7 @@ void sim_stream_submit(sim_stream *stream, const sim_command *command) {
   queued->earliest_ns = queued->submit_ns + next_delay_ns;
   next_delay_ns = 0;
   queued->number = ++device->submitted_count;
+  if (stream->shared_count) join_hardware_queue(stream, queued);
   STAILQ_INSERT_TAIL(&stream->commands, queued, in_stream);
   TAILQ_INSERT_TAIL(&device->commands, queued, in_device);
   stream->work_depth += is_work;
@@ -353,13 +410,24 @@ sim_wait_result sim_stream_wait(sim_stream *stream, uint64_t timeout_ns) {
 
 // ---- Devices.
 
-sim_wait_result sim_device_wait(sim_device *device) {
+static sim_wait_result await_device(sim_device *device, bool drains) {
   pthread_mutex_lock(&lock);
   waiter self = {
       .is_done = device_has_passed, .device = device, .last_number = device->submitted_count};
+  device->drain_count += drains;
   const sim_wait_result result = await(&self, SIM_WAIT_FOREVER);
+  device->drain_count -= drains;
+  wake_waiters();
   pthread_mutex_unlock(&lock);
   return result;
+}
+
+sim_wait_result sim_device_wait(sim_device *device) {
+  return await_device(device, false);
+}
+
+sim_wait_result sim_device_drain(sim_device *device) {
+  return await_device(device, true);
 }
 
 void sim_device_lose(sim_device *device) {

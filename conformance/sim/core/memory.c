@@ -35,37 +35,72 @@ static sim_allocation *find(const void *pointer) {
   return node ? *node : NULL;
 }
 
+static bool remember(sim_allocation wanted) {
+  pthread_mutex_lock(&lock);
+  wanted.id = ++last_id;
+  const bool is_free = !tfind(&wanted, &allocations, compare);
+  if (is_free && !tsearch(sim_duplicate(&wanted, sizeof wanted), &allocations, compare)) abort();
+  pthread_mutex_unlock(&lock);
+  if (is_free) sim_object_count_created(SIM_OBJECT_MEMORY);
+  return is_free;
+}
+
 void *sim_memory_allocate(sim_memory_kind kind, sim_device *device, const void *owner, size_t size,
                           size_t alignment) {
   sim_allocation wanted = {.size = size, .kind = kind, .device = device, .owner = owner};
   if (alignment < MIN_ALIGNMENT) alignment = MIN_ALIGNMENT;
   if (posix_memalign(&wanted.base, alignment, extent(&wanted)) != 0) return NULL;
   memset(wanted.base, GARBAGE, size < GARBAGE_SIZE ? size : GARBAGE_SIZE);
-
-  pthread_mutex_lock(&lock);
-  wanted.id = ++last_id;
-  if (!tsearch(sim_duplicate(&wanted, sizeof wanted), &allocations, compare)) abort();
-  pthread_mutex_unlock(&lock);
+  if (!remember(wanted)) abort();  // An adopted range was freed before it was forgotten.
   if (device && kind == SIM_MEMORY_DEVICE) device->memory_used += size;
-  sim_object_count_created(SIM_OBJECT_MEMORY);
   return wanted.base;
 }
 
-bool sim_memory_free(void *base) {
+bool sim_memory_adopt(const sim_allocation *range) {
+  sim_allocation wanted = *range;
+  wanted.is_adopted = true;
+  return remember(wanted);
+}
+
+static bool drop(void *base, bool is_adopted) {
   pthread_mutex_lock(&lock);
   sim_allocation *allocation = find(base);
-  const bool found = allocation && allocation->base == base;
+  const bool found = allocation && allocation->base == base && allocation->is_adopted == is_adopted;
   if (found) tdelete(allocation, &allocations, compare);
   pthread_mutex_unlock(&lock);
   if (!found) return false;
 
-  if (allocation->device && allocation->kind == SIM_MEMORY_DEVICE) {
+  if (!is_adopted && allocation->device && allocation->kind == SIM_MEMORY_DEVICE) {
     allocation->device->memory_used -= allocation->size;
   }
   sim_object_count_destroyed(SIM_OBJECT_MEMORY);
-  free(allocation->base);
+  if (!is_adopted) free(base);
   free(allocation);
   return true;
+}
+
+bool sim_memory_free(void *base) {
+  return drop(base, false);
+}
+
+bool sim_memory_forget(void *base) {
+  return drop(base, true);
+}
+
+static void match_owner(const void *node, VISIT visit, void *wanted) {
+  (void)visit;
+  const sim_allocation *each = *(sim_allocation *const *)node;
+  if (each->owner == ((sim_allocation *)wanted)->owner) *(sim_allocation *)wanted = *each;
+}
+
+void sim_memory_free_all(const void *owner) {
+  sim_allocation found;
+  do {
+    found = (sim_allocation){.owner = owner};
+    pthread_mutex_lock(&lock);
+    twalk_r(allocations, match_owner, &found);
+    pthread_mutex_unlock(&lock);
+  } while (drop(found.base, found.is_adopted));
 }
 
 bool sim_memory_find(const void *pointer, sim_allocation *out_allocation) {

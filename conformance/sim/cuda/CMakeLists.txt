@@ -3,8 +3,8 @@ if(NOT TARGET tactus_cuda_headers)
   return()
 endif()
 
-add_library(tactus_sim_cuda SHARED context.c device.c driver.c event.c function.c graph.c image.c
-  memory.c module.c stream.c transfer.c ../core/launch.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(tactus_sim_cuda SHARED ${sources} ../core/launch.c)
 target_link_libraries(tactus_sim_cuda
   PRIVATE tactus_sim tactus_host_module tactus_cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(tactus_sim_cuda PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic)

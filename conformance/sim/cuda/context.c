@@ -16,8 +16,13 @@ static struct {
 static _Thread_local context *stack[STACK_DEPTH];
 static _Thread_local size_t stack_size;
 
+static context *latest(context *each) {
+  while (each && each->successor) each = each->successor;
+  return each;
+}
+
 context *context_current(void) {
-  return stack_size ? stack[stack_size - 1] : NULL;
+  return stack_size ? latest(stack[stack_size - 1]) : NULL;
 }
 
 CUresult context_check(const context *checked) {
@@ -29,14 +34,14 @@ CUresult context_check(const context *checked) {
 }
 
 CUresult context_get(CUcontext handle, context **out_context) {
-  *out_context = sim_handle_get(handle, "context");
+  *out_context = latest(sim_handle_get(handle, "context"));
   return *out_context ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
 }
 
 bool context_exists(const void *owner) {
   const context *each = contexts;
   while (each && each != owner) each = each->next;
-  return each != NULL;
+  return each && !each->destroyed;
 }
 
 CUresult wait_to_result(sim_wait_result result) {
@@ -44,19 +49,22 @@ CUresult wait_to_result(sim_wait_result result) {
   return result == SIM_WAIT_DONE ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
 }
 
-CUresult context_synchronize(const context *waited) {
-  return wait_to_result(sim_device_wait(waited->device));
+CUresult context_drain(const context *waited) {
+  return wait_to_result(sim_device_drain(waited->device));
 }
 
-// Needs the lock.
-static context *create(CUdevice ordinal) {
+// Needs the lock. It takes over the handle of `reset`, if that is not NULL.
+static context *create(CUdevice ordinal, context *reset) {
   context *created = sim_allocate(sizeof *created);
   created->ordinal = ordinal;
   created->device = sim_device_get("cuda", (unsigned)ordinal);
   sim_device_default_counter(created->device, event_counter);
-  created->handle = sim_handle_create(SIM_OBJECT_CONTEXT, "context", created);
+  created->handle =
+      reset ? reset->handle : sim_handle_create(SIM_OBJECT_CONTEXT, "context", created);
+  created->id = contexts ? contexts->id + 1 : 1;
   created->next = contexts;
   contexts = created;
+  if (reset) reset->successor = created;
   return created;
 }
 
@@ -79,7 +87,8 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *pctx, CUdevice dev) {
   VALID(pctx);
   TRY(device_check(dev));
   pthread_mutex_lock(&lock);
-  if (primaries[dev].references++ == 0) primaries[dev].active = create(dev);
+  if (primaries[dev].references++ == 0) primaries[dev].active = create(dev, NULL);
+  if (primaries[dev].active->destroyed) primaries[dev].active = create(dev, primaries[dev].active);
   *pctx = primaries[dev].active->handle;
   pthread_mutex_unlock(&lock);
   return CUDA_SUCCESS;
@@ -96,12 +105,53 @@ CUresult cuDevicePrimaryCtxRelease_v2(CUdevice dev) {
   return retained ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
 }
 
+// All that was made in the context is gone. Its handle works again once it is next retained.
+CUresult cuDevicePrimaryCtxReset_v2(CUdevice dev) {
+  BEGIN(NEEDS_INIT);
+  TRY(device_check(dev));
+  pthread_mutex_lock(&lock);
+  context *reset = primaries[dev].references ? primaries[dev].active : NULL;
+  pthread_mutex_unlock(&lock);
+  if (!reset) return CUDA_SUCCESS;
+  (void)context_drain(reset);
+  reset->destroyed = true;
+  sim_memory_free_all(reset);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetId(CUcontext ctx, unsigned long long *ctxId) {
+  BEGIN(NEEDS_INIT);
+  VALID(ctxId);
+  context *found = context_current();
+  if (ctx) TRY(context_get(ctx, &found));
+  if (!found) return CUDA_ERROR_INVALID_CONTEXT;
+  if (found->destroyed) return CUDA_ERROR_CONTEXT_IS_DESTROYED;
+  *ctxId = found->id;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetDevice(CUdevice *device) {
+  BEGIN(NEEDS_CONTEXT);
+  VALID(device);
+  *device = context_current()->ordinal;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxSynchronize(void) {
+  BEGIN(NEEDS_CONTEXT);
+  TRY(capture_check());
+  sim_device *device = context_current()->device;
+  const sim_wait_result result = sim_device_wait(device);
+  sim_device_show_output(device);
+  return wait_to_result(result);
+}
+
 CUresult cuCtxCreate_v2(CUcontext *pctx, unsigned flags, CUdevice dev) {
   BEGIN(NEEDS_INIT);
   VALID(pctx && flags <= CU_CTX_FLAGS_MASK);
   TRY(device_check(dev));
   pthread_mutex_lock(&lock);
-  context *created = create(dev);
+  context *created = create(dev, NULL);
   pthread_mutex_unlock(&lock);
   *pctx = created->handle;
   return push(created);

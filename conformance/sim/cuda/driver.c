@@ -53,35 +53,42 @@ CUresult cuInit(unsigned Flags) {
 CUresult cuDriverGetVersion(int *driverVersion) {
   BEGIN(NEEDS_NOTHING);
   VALID(driverVersion);
-  *driverVersion = CUDA_VERSION;
+  const char *wanted = getenv("TACTUS_SIM_CUDA_VERSION");
+  *driverVersion = wanted ? (int)strtol(wanted, NULL, 10) : CUDA_VERSION;
   return CUDA_SUCCESS;
 }
 
-#define ERRORS(X)                                                             \
-  X(CUDA_SUCCESS, "no error")                                                 \
-  X(CUDA_ERROR_INVALID_VALUE, "a value is not valid")                         \
-  X(CUDA_ERROR_OUT_OF_MEMORY, "out of memory")                                \
-  X(CUDA_ERROR_NOT_INITIALIZED, "the driver is not initialised")              \
-  X(CUDA_ERROR_DEINITIALIZED, "the driver has shut down")                     \
-  X(CUDA_ERROR_NO_DEVICE, "there is no device")                               \
-  X(CUDA_ERROR_INVALID_DEVICE, "no such device")                              \
-  X(CUDA_ERROR_INVALID_IMAGE, "the image is not valid")                       \
-  X(CUDA_ERROR_INVALID_CONTEXT, "the context is not valid")                   \
-  X(CUDA_ERROR_NO_BINARY_FOR_GPU, "the image has no code for the device")     \
-  X(CUDA_ERROR_INVALID_PTX, "the PTX did not compile")                        \
-  X(CUDA_ERROR_OPERATING_SYSTEM, "a system call failed")                      \
-  X(CUDA_ERROR_INVALID_HANDLE, "a handle is not valid")                       \
-  X(CUDA_ERROR_NOT_FOUND, "no symbol has that name")                          \
-  X(CUDA_ERROR_NOT_READY, "the work is not complete")                         \
-  X(CUDA_ERROR_ILLEGAL_ADDRESS, "a kernel used an illegal address")           \
-  X(CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES, "the launch needs too much")          \
-  X(CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED, "peer access is already enabled") \
-  X(CUDA_ERROR_PEER_ACCESS_NOT_ENABLED, "peer access is not enabled")         \
-  X(CUDA_ERROR_CONTEXT_IS_DESTROYED, "the context was destroyed")             \
-  X(CUDA_ERROR_LAUNCH_FAILED, "a kernel failed")                              \
-  X(CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE, "too many cooperative blocks")   \
-  X(CUDA_ERROR_NOT_PERMITTED, "not permitted")                                \
-  X(CUDA_ERROR_NOT_SUPPORTED, "not supported")                                \
+#define ERRORS(X)                                                                           \
+  X(CUDA_SUCCESS, "no error")                                                               \
+  X(CUDA_ERROR_INVALID_VALUE, "a value is not valid")                                       \
+  X(CUDA_ERROR_OUT_OF_MEMORY, "out of memory")                                              \
+  X(CUDA_ERROR_NOT_INITIALIZED, "the driver is not initialised")                            \
+  X(CUDA_ERROR_DEINITIALIZED, "the driver has shut down")                                   \
+  X(CUDA_ERROR_NO_DEVICE, "there is no device")                                             \
+  X(CUDA_ERROR_INVALID_DEVICE, "no such device")                                            \
+  X(CUDA_ERROR_INVALID_IMAGE, "the image is not valid")                                     \
+  X(CUDA_ERROR_INVALID_CONTEXT, "the context is not valid")                                 \
+  X(CUDA_ERROR_NO_BINARY_FOR_GPU, "the image has no code for the device")                   \
+  X(CUDA_ERROR_INVALID_PTX, "the PTX did not compile")                                      \
+  X(CUDA_ERROR_OPERATING_SYSTEM, "a system call failed")                                    \
+  X(CUDA_ERROR_INVALID_HANDLE, "a handle is not valid")                                     \
+  X(CUDA_ERROR_NOT_FOUND, "no symbol has that name")                                        \
+  X(CUDA_ERROR_NOT_READY, "the work is not complete")                                       \
+  X(CUDA_ERROR_ILLEGAL_ADDRESS, "a kernel used an illegal address")                         \
+  X(CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES, "the launch needs too much")                        \
+  X(CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED, "peer access is already enabled")               \
+  X(CUDA_ERROR_PEER_ACCESS_NOT_ENABLED, "peer access is not enabled")                       \
+  X(CUDA_ERROR_CONTEXT_IS_DESTROYED, "the context was destroyed")                           \
+  X(CUDA_ERROR_LAUNCH_FAILED, "a kernel failed")                                            \
+  X(CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE, "too many cooperative blocks")                 \
+  X(CUDA_ERROR_NOT_PERMITTED, "not permitted")                                              \
+  X(CUDA_ERROR_NOT_SUPPORTED, "not supported")                                              \
+  X(CUDA_ERROR_ILLEGAL_STATE, "the object is not in a state for that")                      \
+  X(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "not permitted during a capture")                \
+  X(CUDA_ERROR_STREAM_CAPTURE_INVALIDATED, "an error has spoiled the capture")              \
+  X(CUDA_ERROR_STREAM_CAPTURE_ISOLATION, "a dependency would leave the capture")            \
+  X(CUDA_ERROR_STREAM_CAPTURE_IMPLICIT, "the default stream would wait for a captured one") \
+  X(CUDA_ERROR_CAPTURED_EVENT, "the event was last recorded in a capture")                  \
   X(CUDA_ERROR_UNKNOWN, "unknown error")
 
 static CUresult describe(CUresult error, bool by_name, const char **out_text) {

@@ -1,7 +1,7 @@
 // The simulated libcuda.so.1: what its files share.
 //
 // It follows NVIDIA's driver API reference. A bad value is only an error. What the reference
-// forbids or leaves undefined is also logged as a misuse, and so is any use of a default stream.
+// forbids or leaves undefined is also logged as a misuse.
 #ifndef TACTUS_SIM_CUDA_DRIVER_H
 #define TACTUS_SIM_CUDA_DRIVER_H
 
@@ -10,6 +10,7 @@
 #define __CUDA_API_PUSH_VISIBILITY_DEFAULT
 #include <cuda.h>
 #include <pthread.h>
+#include <sys/queue.h>
 
 #include "sim_driver.h"
 
@@ -49,9 +50,6 @@ typedef enum call_needs { NEEDS_NOTHING, NEEDS_INIT, NEEDS_CONTEXT } call_needs;
 
 CUresult call_begin(sim_function *function, call_needs needs);
 
-// For the calls that are not allowed beside a stream capture.
-CUresult capture_check(void);
-
 static inline void *as_pointer(CUdeviceptr address) {
   return (void *)(uintptr_t)address;
 }
@@ -67,7 +65,14 @@ typedef struct context {
   sim_device *device;
   atomic_bool destroyed;
   atomic_bool peer_enabled[DEVICE_COUNT];
+  unsigned long long id;
+  // A primary context keeps its handle through a reset. This is what the handle then stands for.
+  struct context *_Atomic successor;
   struct context *next;
+
+  // Guarded by the lock of stream.c.
+  struct stream *legacy_stream;  // made on first use
+  LIST_HEAD(, stream) blocking_streams;
 } context;
 
 // NULL if the thread has none.
@@ -77,8 +82,8 @@ CUresult context_check(const context *checked);
 CUresult context_get(CUcontext handle, context **out_context);
 // Whether `owner` is a context of this driver.
 bool context_exists(const void *owner);
-// Waits for all the work of the context's device.
-CUresult context_synchronize(const context *waited);
+// Waits for all the work of the context's device, and stalls other threads' submits meanwhile.
+CUresult context_drain(const context *waited);
 CUresult wait_to_result(sim_wait_result result);
 
 // ---- Work: an immutable launch, copy, fill or host function, run once or by many graph launches.
@@ -87,6 +92,7 @@ CUresult wait_to_result(sim_wait_result result);
 typedef struct work {
   _Atomic size_t references;
   sim_command_kind kind;
+  bool needs_copy_engine;
   void (*run)(const struct work *self);
 } work;
 
@@ -108,16 +114,73 @@ CUresult work_create_fill(const CUDA_MEMSET_NODE_PARAMS *parameters, work **out_
 typedef struct stream {
   context *owner;
   sim_stream *queue;
+  struct capture *_Atomic capture;  // NULL unless its work is being captured
+
+  // The legacy default stream and the blocking ones each wait for the other kind's earlier work.
+  bool is_legacy, is_blocking;
+  uint64_t use_count;
+  uint64_t uses_awaited;         // by the legacy stream, of a blocking one
+  uint64_t legacy_uses_awaited;  // by a blocking stream
+  LIST_ENTRY(stream) link;
 } stream;
 
+// The default streams are those of the current context.
 CUresult stream_get(CUstream handle, stream **out_stream);
 // As stream_get, for work that runs in the current context, which must be the stream's.
 CUresult stream_get_current(CUstream handle, stream **out_stream);
+// Comes before any use of the stream's queue, and gives it its implicit waits. Fails and spoils the
+// capture if it, or a stream that it would wait for, is being captured.
+CUresult stream_use(stream *used);
+// Submits or captures the work, and takes over one reference.
+CUresult stream_submit(stream *target, work *submitted);
+// Waits for the stream, or with a time-out of 0 only asks.
+CUresult stream_wait(stream *waited, uint64_t timeout_ns);
+
+// These two are exempt from the queue's depth. The mark has one reference for the caller.
+sim_signal *queue_mark(sim_stream *queue);
+void queue_wait(sim_stream *queue, sim_signal *signal);
+
+// ---- Stream capture: one stream at a time into a chain, with no fork by events.
+
+typedef struct capture capture;
+
+// For the calls that are not allowed beside a stream capture.
+CUresult capture_check(void);
+// Of NULL too.
+CUstreamCaptureStatus capture_status(const capture *asked);
+// Takes over one reference.
+CUresult capture_add(capture *into, work *added);
+// `out_graph` may be NULL.
+CUresult capture_end(stream *captured, CUgraph *out_graph);
+// Returns `result`.
+CUresult capture_spoil(capture *spoiled, CUresult result);
+// Ids are never 0, and never used twice.
+uint64_t capture_id(const capture *named);
+// Spoils that capture if it has not ended, and returns `result`.
+CUresult capture_spoil_by_id(uint64_t id, CUresult result);
+
+// ---- Events and graphs.
+
+CUresult event_check(CUevent handle);
+CUresult event_record(CUevent handle, const context *owner, sim_stream *queue, bool unbounded);
+
+CUgraph graph_create(void);
+void graph_destroy(CUgraph handle);
+// Adds a node after `*last`, which may be NULL, and makes it the last. Takes over `action`.
+CUresult graph_extend(CUgraph handle, work *action, context *owner, CUgraphNode *last);
 
 // ---- Memory.
 
 // Finds the allocation or module global of this driver that holds `pointer`.
 bool memory_find(const void *pointer, sim_allocation *out_allocation);
+// Whether a copy or fill may reach `size` bytes from `start`, which lies in `found`. It may span
+// mappings that adjoin.
+bool memory_is_reachable(const sim_allocation *found, const char *start, size_t size);
+// Widens a mapping to its reservation, and leaves any other allocation alone.
+void memory_widen_mapping(sim_allocation *found);
+// The bytes of the device that physical allocations take.
+size_t physical_memory_used(CUdevice device);
+size_t memory_left(const context *owner);
 bool module_find_global(const void *pointer, sim_allocation *out_allocation);
 
 #endif

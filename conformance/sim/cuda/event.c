@@ -13,10 +13,11 @@ typedef struct record {
 typedef struct event {
   context *owner;
   unsigned flags;
-  record *latest;  // NULL until recorded
+  record *latest;       // NULL until recorded
+  uint64_t capture_id;  // if it was last recorded in one, else 0
 } event;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;  // guards every `latest`
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;  // guards every `latest` and `capture_id`
 
 static void release_record(record *released) {
   if (!released || --released->references > 0) return;
@@ -69,13 +70,24 @@ static void finish_timed(void *payload, const sim_outcome *outcome) {
   finish_untimed(payload, outcome);
 }
 
-CUresult cuEventRecord(CUevent hEvent, CUstream hStream) {
-  BEGIN(NEEDS_CONTEXT);
-  stream *target;
+static void replace_record(event *recorded, record *made, uint64_t capture_id) {
+  pthread_mutex_lock(&lock);
+  record *replaced = recorded->latest;
+  recorded->latest = made;
+  recorded->capture_id = capture_id;
+  pthread_mutex_unlock(&lock);
+  release_record(replaced);
+}
+
+CUresult event_check(CUevent handle) {
   event *found;
-  TRY(stream_get(hStream, &target));
-  TRY(event_get(hEvent, &found));
-  if (found->owner != target->owner) {
+  return event_get(handle, &found);
+}
+
+CUresult event_record(CUevent handle, const context *owner, sim_stream *queue, bool unbounded) {
+  event *found;
+  TRY(event_get(handle, &found));
+  if (found->owner != owner) {
     sim_misuse("the event and the stream are of different contexts");
     return CUDA_ERROR_INVALID_HANDLE;
   }
@@ -86,18 +98,30 @@ CUresult cuEventRecord(CUevent hEvent, CUstream hStream) {
   const sim_command command = {.finish = timed ? finish_timed : finish_untimed,
                                .signal = made->reached,
                                .payload = &made,
-                               .payload_size = sizeof(record *)};
-  pthread_mutex_lock(&lock);
-  record *replaced = found->latest;
-  found->latest = made;
-  pthread_mutex_unlock(&lock);
-  release_record(replaced);
-  sim_stream_submit(target->queue, &command);
+                               .payload_size = sizeof(record *),
+                               .unbounded = unbounded};
+  replace_record(found, made, 0);
+  sim_stream_submit(queue, &command);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuEventRecord(CUevent hEvent, CUstream hStream) {
+  BEGIN(NEEDS_CONTEXT);
+  stream *target;
+  TRY(stream_get(hStream, &target));
+  if (!target->capture) {
+    TRY(stream_use(target));
+    return event_record(hEvent, target->owner, target->queue, false);
+  }
+  event *found;
+  TRY(event_get(hEvent, &found));
+  replace_record(found, NULL, capture_id(target->capture));
   return CUDA_SUCCESS;
 }
 
 // An event that was never recorded is complete.
 static CUresult wait_for_record(const event *taken, uint64_t timeout_ns) {
+  if (taken->capture_id) return capture_spoil_by_id(taken->capture_id, CUDA_ERROR_CAPTURED_EVENT);
   if (!taken->latest) return CUDA_SUCCESS;
   return wait_to_result(sim_signal_wait(taken->latest->reached, taken->owner->device, timeout_ns));
 }
@@ -107,6 +131,7 @@ static CUresult wait_for_event(CUevent handle, uint64_t timeout_ns) {
   TRY(event_get(handle, &found));
   const event taken = take(found);
   const CUresult result = wait_for_record(&taken, timeout_ns);
+  if (timeout_ns > 0) sim_device_show_output(taken.owner->device);
   release_record(taken.latest);
   return result;
 }
@@ -130,10 +155,21 @@ CUresult cuStreamWaitEvent(CUstream hStream, CUevent hEvent, unsigned Flags) {
   TRY(stream_get(hStream, &waiting));
   TRY(event_get(hEvent, &found));
   VALID(Flags == CU_EVENT_WAIT_DEFAULT);
-  record *awaited = take(found).latest;
-  if (awaited) sim_stream_submit(waiting->queue, &(sim_command){.wait = awaited->reached});
-  release_record(awaited);
-  return CUDA_SUCCESS;
+  const event taken = take(found);
+  CUresult result = CUDA_SUCCESS;
+  if (waiting->capture || taken.capture_id) {
+    if (!waiting->capture) {
+      result = capture_spoil_by_id(taken.capture_id, CUDA_ERROR_CAPTURED_EVENT);
+    } else if (taken.capture_id != capture_id(waiting->capture)) {
+      result = capture_spoil(waiting->capture, CUDA_ERROR_STREAM_CAPTURE_ISOLATION);
+    }
+  } else if (taken.latest) {
+    result = stream_use(waiting);
+    const sim_command wait = {.wait = taken.latest->reached};
+    if (result == CUDA_SUCCESS) sim_stream_submit(waiting->queue, &wait);
+  }
+  release_record(taken.latest);
+  return result;
 }
 
 static CUresult measure(const event *start, const event *end, float *out_milliseconds) {

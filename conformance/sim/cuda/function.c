@@ -66,6 +66,15 @@ CUresult cuFuncGetName(const char **name, CUfunction hfunc) {
   return CUDA_SUCCESS;
 }
 
+CUresult cuFuncGetModule(CUmodule *hmod, CUfunction hfunc) {
+  BEGIN(NEEDS_INIT);
+  function *found;
+  TRY(function_get(hfunc, &found));
+  VALID(hmod);
+  *hmod = found->module;
+  return CUDA_SUCCESS;
+}
+
 CUresult cuFuncGetParamInfo(CUfunction func, size_t paramIndex, size_t *paramOffset,
                             size_t *paramSize) {
   BEGIN(NEEDS_INIT);
@@ -221,8 +230,7 @@ static CUresult submit_launch(const CUDA_KERNEL_NODE_PARAMS *parameters, bool co
     sim_misuse("the kernel and the stream are of different contexts");
     return CUDA_ERROR_INVALID_HANDLE;
   }
-  work_submit(created, found->queue, false);
-  return CUDA_SUCCESS;
+  return stream_submit(found, created);
 }
 
 CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsigned gridDimZ,

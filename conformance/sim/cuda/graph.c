@@ -12,7 +12,8 @@ typedef struct node {
   CUgraphNode handle;
   CUgraph graph;
   size_t index;
-  work *action;    // NULL for an empty node
+  work *action;  // NULL for an empty node, and for one that records an event
+  CUevent event;
   context *owner;  // of a kernel node, else NULL
   size_t dependency_count;
   size_t dependencies[];
@@ -46,23 +47,31 @@ static void free_node(node *freed) {
   free(freed);
 }
 
+CUgraph graph_create(void) {
+  return sim_handle_create(SIM_OBJECT_GRAPH, "graph", sim_allocate(sizeof(graph)));
+}
+
 CUresult cuGraphCreate(CUgraph *phGraph, unsigned flags) {
   BEGIN(NEEDS_INIT);
   VALID(phGraph && flags == 0);
-  *phGraph = sim_handle_create(SIM_OBJECT_GRAPH, "graph", sim_allocate(sizeof(graph)));
+  *phGraph = graph_create();
   return CUDA_SUCCESS;
 }
 
-CUresult cuGraphDestroy(CUgraph hGraph) {
-  BEGIN(NEEDS_INIT);
-  graph *found = sim_handle_destroy(hGraph, "graph");
-  VALID(found);
+void graph_destroy(CUgraph handle) {
+  graph *found = sim_handle_destroy(handle, "graph");
   for (size_t i = 0; i < found->count; i++) {
     sim_handle_destroy(found->nodes[i]->handle, "graph node");
     free_node(found->nodes[i]);
   }
   free(found->nodes);
   free(found);
+}
+
+CUresult cuGraphDestroy(CUgraph hGraph) {
+  BEGIN(NEEDS_INIT);
+  VALID(sim_handle_get(hGraph, "graph"));
+  graph_destroy(hGraph);
   return CUDA_SUCCESS;
 }
 
@@ -118,6 +127,60 @@ CUresult cuGraphAddEmptyNode(CUgraphNode *phGraphNode, CUgraph hGraph,
                              const CUgraphNode *dependencies, size_t numDependencies) {
   BEGIN(NEEDS_INIT);
   return add_node(phGraphNode, hGraph, dependencies, numDependencies, NULL, NULL);
+}
+
+CUresult graph_extend(CUgraph handle, work *action, context *owner, CUgraphNode *last) {
+  return add_node(last, handle, last, *last != NULL, action, owner);
+}
+
+CUresult cuGraphAddEventRecordNode(CUgraphNode *phGraphNode, CUgraph hGraph,
+                                   const CUgraphNode *dependencies, size_t numDependencies,
+                                   CUevent event) {
+  BEGIN(NEEDS_INIT);
+  TRY(event_check(event));
+  TRY(add_node(phGraphNode, hGraph, dependencies, numDependencies, NULL, NULL));
+  ((node *)sim_handle_get(*phGraphNode, "graph node"))->event = event;
+  return CUDA_SUCCESS;
+}
+
+// Copies of the child's nodes go between two empty ones, and the second stands for them all.
+CUresult cuGraphAddChildGraphNode(CUgraphNode *phGraphNode, CUgraph hGraph,
+                                  const CUgraphNode *dependencies, size_t numDependencies,
+                                  CUgraph childGraph) {
+  BEGIN(NEEDS_INIT);
+  const graph *child = sim_handle_get(childGraph, "graph");
+  VALID(child && childGraph != hGraph);
+  TRY(add_node(phGraphNode, hGraph, dependencies, numDependencies, NULL, NULL));
+  graph *home = sim_handle_get(hGraph, "graph");
+  const size_t opening = home->count - 1;
+  node *closing = sim_allocate(node_size(child->count + 1));
+  *closing = (node){.graph = hGraph, .dependency_count = child->count + 1};
+  closing->dependencies[child->count] = opening;
+  for (size_t i = 0; i < child->count; i++) {
+    const node *source = child->nodes[i];
+    const size_t count = source->dependency_count;
+    node *copy = sim_allocate(node_size(count + 1));
+    *copy = *source;
+    copy->graph = hGraph;
+    work_retain(copy->action);
+    for (size_t d = 0; d < count; d++)
+      copy->dependencies[d] = opening + 1 + source->dependencies[d];
+    if (count == 0) copy->dependencies[copy->dependency_count++] = opening;
+    append(home, copy);
+    closing->dependencies[i] = copy->index;
+  }
+  append(home, closing);
+  *phGraphNode = closing->handle;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGraphGetNodes(CUgraph hGraph, CUgraphNode *nodes, size_t *numNodes) {
+  BEGIN(NEEDS_INIT);
+  const graph *found = sim_handle_get(hGraph, "graph");
+  VALID(found && numNodes);
+  if (!nodes || *numNodes > found->count) *numNodes = found->count;
+  for (size_t i = 0; nodes && i < *numNodes; i++) nodes[i] = found->nodes[i]->handle;
+  return CUDA_SUCCESS;
 }
 
 CUresult cuGraphAddKernelNode_v2(CUgraphNode *phGraphNode, CUgraph hGraph,
@@ -209,15 +272,35 @@ CUresult cuGraphExecDestroy(CUgraphExec hGraphExec) {
   return CUDA_SUCCESS;
 }
 
-// Affects only later launches. The node's graph must still exist.
+// The executable graph's own copy of a node, whose graph must still exist. A change to it affects
+// only later launches.
+static CUresult find_copy(CUgraphExec executable_handle, CUgraphNode handle, node **out_copy) {
+  const executable *found = sim_handle_get(executable_handle, "executable graph");
+  const node *original = sim_handle_get(handle, "graph node");
+  VALID(found && original && original->index < found->count);
+  *out_copy = found->steps[original->index].copy;
+  VALID((*out_copy)->handle == handle);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGraphExecEventRecordNodeSetEvent(CUgraphExec hGraphExec, CUgraphNode hNode,
+                                            CUevent event) {
+  BEGIN(NEEDS_INIT);
+  node *changed;
+  TRY(find_copy(hGraphExec, hNode, &changed));
+  // The real driver looks at the event that is replaced, too.
+  VALID(changed->event && event_check(changed->event) == CUDA_SUCCESS);
+  TRY(event_check(event));
+  changed->event = event;
+  return CUDA_SUCCESS;
+}
+
 CUresult cuGraphExecKernelNodeSetParams_v2(CUgraphExec hGraphExec, CUgraphNode hNode,
                                            const CUDA_KERNEL_NODE_PARAMS *nodeParams) {
   BEGIN(NEEDS_CONTEXT);
-  const executable *found = sim_handle_get(hGraphExec, "executable graph");
-  const node *original = sim_handle_get(hNode, "graph node");
-  VALID(found && original && nodeParams && original->index < found->count);
-  node *changed = found->steps[original->index].copy;
-  VALID(changed->handle == hNode);
+  node *changed;
+  TRY(find_copy(hGraphExec, hNode, &changed));
+  VALID(nodeParams);
   work *action;
   context *owner;
   TRY(work_create_launch(nodeParams, false, &action, &owner));
@@ -228,16 +311,6 @@ CUresult cuGraphExecKernelNodeSetParams_v2(CUgraphExec hGraphExec, CUgraphNode h
   return CUDA_SUCCESS;
 }
 
-static void wait_on(sim_stream *queue, sim_signal *signal) {
-  sim_stream_submit(queue, &(sim_command){.wait = signal, .unbounded = true});
-}
-
-static sim_signal *mark(sim_stream *queue) {
-  sim_signal *reached = sim_signal_create();
-  sim_stream_submit(queue, &(sim_command){.signal = reached, .unbounded = true});
-  return reached;
-}
-
 static void submit_steps(const executable *self) {
   sim_signal **ended = sim_allocate(self->count * sizeof(sim_signal *));
   for (size_t i = 0; i < self->count; i++) {
@@ -245,10 +318,11 @@ static void submit_steps(const executable *self) {
     sim_stream *lane = self->lanes[each->lane];
     for (size_t d = 0; d < each->copy->dependency_count; d++) {
       const size_t dependency = each->copy->dependencies[d];
-      if (self->steps[dependency].lane != each->lane) wait_on(lane, ended[dependency]);
+      if (self->steps[dependency].lane != each->lane) queue_wait(lane, ended[dependency]);
     }
     if (each->copy->action) work_submit(work_retain(each->copy->action), lane, true);
-    if (each->awaited) ended[i] = mark(lane);
+    if (each->copy->event) (void)event_record(each->copy->event, self->owner, lane, true);
+    if (each->awaited) ended[i] = queue_mark(lane);
   }
   for (size_t i = 0; i < self->count; i++) sim_signal_release(ended[i]);
   free(ended);
@@ -261,21 +335,22 @@ CUresult cuGraphLaunch(CUgraphExec hGraphExec, CUstream hStream) {
   TRY(stream_get_current(hStream, &target));
   executable *found = sim_handle_get(hGraphExec, "executable graph");
   VALID(found && found->owner == target->owner);
+  TRY(stream_use(target));
 
   // The one command of a launch that counts towards the stream's depth.
   sim_signal *started = sim_signal_create();
   sim_stream_submit(target->queue, &(sim_command){.kind = SIM_COMMAND_TRANSFER,
                                                   .wait = found->last_launch_ended,
                                                   .signal = started});
-  for (size_t i = 0; i < LANE_COUNT && found->lanes[i]; i++) wait_on(found->lanes[i], started);
+  for (size_t i = 0; i < LANE_COUNT && found->lanes[i]; i++) queue_wait(found->lanes[i], started);
   sim_signal_release(started);
   submit_steps(found);
   for (size_t i = 0; i < LANE_COUNT && found->lanes[i]; i++) {
-    sim_signal *lane_ended = mark(found->lanes[i]);
-    wait_on(target->queue, lane_ended);
+    sim_signal *lane_ended = queue_mark(found->lanes[i]);
+    queue_wait(target->queue, lane_ended);
     sim_signal_release(lane_ended);
   }
   sim_signal_release(found->last_launch_ended);
-  found->last_launch_ended = mark(target->queue);
+  found->last_launch_ended = queue_mark(target->queue);
   return CUDA_SUCCESS;
 }

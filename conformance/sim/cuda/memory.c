@@ -8,11 +8,15 @@ bool memory_find(const void *pointer, sim_allocation *out_allocation) {
   return module_find_global(pointer, out_allocation);
 }
 
+size_t memory_left(const context *owner) {
+  return DEVICE_MEMORY_BYTES - sim_memory_used(owner->device) -
+         physical_memory_used(owner->ordinal);
+}
+
 static CUresult allocate(sim_memory_kind kind, size_t size, void *out_pointer) {
   VALID(out_pointer && size > 0);
   const context *owner = context_current();
-  const size_t used = kind == SIM_MEMORY_DEVICE ? sim_memory_used(owner->device) : 0;
-  if (size > DEVICE_MEMORY_BYTES || used + size > DEVICE_MEMORY_BYTES) {
+  if (size > (kind == SIM_MEMORY_DEVICE ? memory_left(owner) : DEVICE_MEMORY_BYTES)) {
     return CUDA_ERROR_OUT_OF_MEMORY;
   }
   void *pointer = sim_memory_allocate(kind, owner->device, owner, size, 0);
@@ -47,13 +51,14 @@ CUresult cuMemHostAlloc(void **pp, size_t bytesize, unsigned Flags) {
   return allocate(SIM_MEMORY_HOST, bytesize, pp);
 }
 
-// Like the real driver, waits for all the work of the device that the memory was allocated on.
+// Like the real driver, waits for all the work of the device that the memory was allocated on, and
+// stalls launches meanwhile.
 static CUresult release(void *pointer, bool pinned) {
   if (!pointer) return CUDA_SUCCESS;
   sim_allocation found;
   VALID(memory_find(pointer, &found) && found.base == pointer);
   VALID((found.kind == SIM_MEMORY_HOST) == pinned);
-  TRY(context_synchronize(found.owner));
+  TRY(context_drain(found.owner));
   VALID(sim_memory_free(pointer));
   return CUDA_SUCCESS;
 }
@@ -70,9 +75,80 @@ CUresult cuMemFreeHost(void *p) {
   return release(p, true);
 }
 
+// There is no pool: the memory is the device's at once, and goes back in the stream's order.
+CUresult cuMemAllocAsync(CUdeviceptr *dptr, size_t bytesize, CUstream hStream) {
+  BEGIN(NEEDS_CONTEXT);
+  stream *found;
+  TRY(stream_get_current(hStream, &found));
+  TRY(stream_use(found));
+  return allocate(SIM_MEMORY_DEVICE, bytesize, dptr);
+}
+
+static void finish_free(void *payload, const sim_outcome *outcome) {
+  (void)outcome;
+  if (!sim_memory_free(*(void **)payload)) sim_misuse("the memory was freed twice");
+}
+
+CUresult cuMemFreeAsync(CUdeviceptr dptr, CUstream hStream) {
+  BEGIN(NEEDS_CONTEXT);
+  stream *found;
+  TRY(stream_get(hStream, &found));
+  sim_allocation freed;
+  VALID(memory_find(as_pointer(dptr), &freed) && freed.base == as_pointer(dptr));
+  TRY(stream_use(found));
+  const sim_command command = {
+      .finish = finish_free, .payload = &freed.base, .payload_size = sizeof freed.base};
+  sim_stream_submit(found->queue, &command);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetDefaultMemPool(CUmemoryPool *pool_out, CUdevice dev) {
+  static char pools[DEVICE_COUNT];
+  BEGIN(NEEDS_INIT);
+  VALID(pool_out);
+  TRY(device_check(dev));
+  *pool_out = (CUmemoryPool)&pools[dev];
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemPoolSetAttribute(CUmemoryPool pool, CUmemPool_attribute attr, void *value) {
+  BEGIN(NEEDS_INIT);
+  VALID(pool && value && attr == CU_MEMPOOL_ATTR_RELEASE_THRESHOLD);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemHostRegister_v2(void *p, size_t bytesize, unsigned Flags) {
+  BEGIN(NEEDS_CONTEXT);
+  TRY(capture_check());
+  VALID(p && bytesize > 0 && Flags <= (CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP));
+  const context *owner = context_current();
+  const sim_allocation range = {.base = p,
+                                .size = bytesize,
+                                .kind = SIM_MEMORY_HOST,
+                                .device = owner->device,
+                                .owner = owner};
+  return sim_memory_adopt(&range) ? CUDA_SUCCESS : CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED;
+}
+
+CUresult cuMemHostUnregister(void *p) {
+  BEGIN(NEEDS_CONTEXT);
+  TRY(capture_check());
+  TRY(context_drain(context_current()));
+  return sim_memory_forget(p) ? CUDA_SUCCESS : CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED;
+}
+
+CUresult cuMemGetAddressRange_v2(CUdeviceptr *pbase, size_t *psize, CUdeviceptr dptr) {
+  BEGIN(NEEDS_CONTEXT);
+  sim_allocation found;
+  if (!memory_find(as_pointer(dptr), &found)) return CUDA_ERROR_NOT_FOUND;
+  if (pbase) *pbase = (uintptr_t)found.base;
+  if (psize) *psize = found.size;
+  return CUDA_SUCCESS;
+}
+
 CUresult cuMemGetInfo_v2(size_t *free, size_t *total) {
   BEGIN(NEEDS_CONTEXT);
-  if (free) *free = DEVICE_MEMORY_BYTES - sim_memory_used(context_current()->device);
+  if (free) *free = memory_left(context_current());
   if (total) *total = DEVICE_MEMORY_BYTES;
   return CUDA_SUCCESS;
 }
@@ -125,6 +201,7 @@ CUresult cuPointerGetAttributes(unsigned numAttributes, CUpointer_attribute *att
   VALID(attributes && data);
   sim_allocation found;
   if (!memory_find(as_pointer(ptr), &found)) found = (sim_allocation){0};
+  memory_widen_mapping(&found);
   for (unsigned i = 0; i < numAttributes; i++) {
     TRY(describe(&found, as_pointer(ptr), attributes[i], data[i]));
   }
@@ -155,6 +232,7 @@ CUresult cuMemPrefetchAsync(CUdeviceptr devPtr, size_t count, CUdevice dstDevice
   TRY(stream_get(hStream, &found));
   TRY(check_managed(devPtr, count));
   TRY(check_place(dstDevice));
+  TRY(stream_use(found));
   sim_stream_submit(found->queue, &(sim_command){.kind = SIM_COMMAND_TRANSFER});
   return CUDA_SUCCESS;
 }

@@ -83,6 +83,7 @@ static CUresult load(const void *image, const error_log *log, CUmodule *out_hand
       sim_handle_create(SIM_OBJECT_MODULE, "module", sim_duplicate(&wanted, sizeof wanted));
   for (unsigned i = 0; i < wanted.function_count; i++) {
     function *each = &wanted.functions[i];
+    each->module = *out_handle;
     each->owner = wanted.owner;
     each->kernel = kernel_at(&wanted.image, i);
     each->max_shared_bytes = SHARED_BYTES;
@@ -112,13 +113,13 @@ static CUresult module_get(CUmodule handle, module **out_module) {
   return CUDA_ERROR_INVALID_HANDLE;
 }
 
-// Like the real driver, waits for all the work of the device.
+// Like the real driver, waits for all the work of the device, and stalls launches meanwhile.
 CUresult cuModuleUnload(CUmodule hmod) {
   BEGIN(NEEDS_CONTEXT);
   TRY(capture_check());
   module *found;
   TRY(module_get(hmod, &found));
-  TRY(context_synchronize(found->owner));
+  TRY(context_drain(found->owner));
   sim_handle_destroy(hmod, "module");
   for (unsigned i = 0; i < found->function_count; i++) {
     sim_handle_destroy(found->functions[i].handle, "function");

@@ -8,6 +8,7 @@
 // Lives until its module is unloaded.
 typedef struct function {
   CUfunction handle;
+  CUmodule module;
   context *owner;
   const tac_host_kernel_t *kernel;
   atomic_int max_shared_bytes;

@@ -1,51 +1,60 @@
-// Streams, and the work that they run.
+// Streams, the default ones too.
 #include <stdlib.h>
 
 #include "driver.h"
 
-void *work_create(size_t size, sim_command_kind kind, void (*run)(const work *self)) {
-  work *created = sim_allocate(size);
-  created->references = 1;
-  created->kind = kind;
-  created->run = run;
+enum { DEFAULT_HARDWARE_QUEUES = 8 };
+
+// Guards each context's streams, and what orders them.
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+static unsigned hardware_queue_count(void) {
+  const char *text = getenv("CUDA_DEVICE_MAX_CONNECTIONS");
+  const unsigned long count = text ? strtoul(text, NULL, 10) : 0;
+  return count >= 1 && count <= SIM_MAX_HARDWARE_QUEUES ? (unsigned)count : DEFAULT_HARDWARE_QUEUES;
+}
+
+// Needs the lock.
+static stream *create(context *owner, bool is_blocking) {
+  stream *created = sim_allocate(sizeof *created);
+  created->owner = owner;
+  created->queue = sim_stream_create_sharing(owner->device, hardware_queue_count());
+  created->is_blocking = is_blocking;
+  if (is_blocking) LIST_INSERT_HEAD(&owner->blocking_streams, created, link);
   return created;
 }
 
-work *work_retain(work *retained) {
-  if (retained) retained->references++;
-  return retained;
+// Needs the lock.
+static stream *legacy_of(context *owner) {
+  if (!owner->legacy_stream) {
+    owner->legacy_stream = create(owner, false);
+    owner->legacy_stream->is_legacy = true;
+  }
+  return owner->legacy_stream;
 }
 
-void work_release(work *released) {
-  if (released && --released->references == 0) free(released);
-}
-
-static void run_work(void *payload) {
-  const work *self = *(work **)payload;
-  self->run(self);
-}
-
-static void finish_work(void *payload, const sim_outcome *outcome) {
-  (void)outcome;
-  work_release(*(work **)payload);
-}
-
-void work_submit(work *submitted, sim_stream *queue, bool unbounded) {
-  sim_stream_submit(queue, &(sim_command){.kind = submitted->kind,
-                                          .run = run_work,
-                                          .finish = finish_work,
-                                          .payload = &submitted,
-                                          .payload_size = sizeof(work *),
-                                          .unbounded = unbounded});
+// Needs the lock. A thread has one for each device, in the context in which it last used it.
+static stream *per_thread_of(context *owner) {
+  static _Thread_local stream *own[DEVICE_COUNT];
+  stream **slot = &own[owner->ordinal];
+  if (!*slot || (*slot)->owner != owner) *slot = create(owner, true);
+  return *slot;
 }
 
 CUresult stream_get(CUstream handle, stream **out_stream) {
-  if ((uintptr_t)handle <= (uintptr_t)CU_STREAM_PER_THREAD) {
-    sim_misuse("a default stream, which orders itself against the application's work");
-    return CUDA_ERROR_INVALID_HANDLE;
+  if ((uintptr_t)handle > (uintptr_t)CU_STREAM_PER_THREAD) {
+    *out_stream = sim_handle_get(handle, "stream");
+    return *out_stream ? context_check((*out_stream)->owner) : CUDA_ERROR_INVALID_HANDLE;
   }
-  *out_stream = sim_handle_get(handle, "stream");
-  return *out_stream ? context_check((*out_stream)->owner) : CUDA_ERROR_INVALID_HANDLE;
+  context *owner = context_current();
+  if (!owner) {
+    sim_misuse("a default stream, but the thread has no current context");
+    return CUDA_ERROR_INVALID_CONTEXT;
+  }
+  pthread_mutex_lock(&lock);
+  *out_stream = handle == CU_STREAM_PER_THREAD ? per_thread_of(owner) : legacy_of(owner);
+  pthread_mutex_unlock(&lock);
+  return context_check(owner);
 }
 
 CUresult stream_get_current(CUstream handle, stream **out_stream) {
@@ -55,12 +64,73 @@ CUresult stream_get_current(CUstream handle, stream **out_stream) {
   return CUDA_ERROR_INVALID_HANDLE;
 }
 
+// Needs the lock. `uses_awaited` is how many uses of `first` the other already waits for.
+static void follow(const stream *second, const stream *first, uint64_t *uses_awaited) {
+  if (*uses_awaited == first->use_count) return;
+  *uses_awaited = first->use_count;
+  sim_signal *reached = queue_mark(first->queue);
+  queue_wait(second->queue, reached);
+  sim_signal_release(reached);
+}
+
+// Needs the lock. The capture of a stream that `used` would wait for, or NULL.
+static capture *capture_ahead_of(const stream *used) {
+  if (!used->is_legacy) return NULL;
+  const stream *each;
+  LIST_FOREACH(each, &used->owner->blocking_streams, link) {
+    if (each->capture) return each->capture;
+  }
+  return NULL;
+}
+
+// Needs the lock.
+static CUresult order_implicitly(stream *used) {
+  capture *ahead = capture_ahead_of(used);
+  if (ahead) return capture_spoil(ahead, CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
+  stream *each;
+  if (used->is_legacy) {
+    LIST_FOREACH(each, &used->owner->blocking_streams, link)
+    follow(used, each, &each->uses_awaited);
+  } else {
+    follow(used, legacy_of(used->owner), &used->legacy_uses_awaited);
+  }
+  used->use_count++;
+  return CUDA_SUCCESS;
+}
+
+CUresult stream_use(stream *used) {
+  if (used->capture) return capture_spoil(used->capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+  if (!used->is_legacy && !used->is_blocking) return CUDA_SUCCESS;
+  pthread_mutex_lock(&lock);
+  const CUresult result = order_implicitly(used);
+  pthread_mutex_unlock(&lock);
+  return result;
+}
+
+CUresult stream_submit(stream *target, work *submitted) {
+  if (target->capture) return capture_add(target->capture, submitted);
+  const CUresult result = stream_use(target);
+  if (result == CUDA_SUCCESS) {
+    work_submit(submitted, target->queue, false);
+  } else {
+    work_release(submitted);
+  }
+  return result;
+}
+
+CUresult stream_wait(stream *waited, uint64_t timeout_ns) {
+  if (waited->is_legacy || waited->capture) TRY(stream_use(waited));
+  const sim_wait_result result = sim_stream_wait(waited->queue, timeout_ns);
+  if (timeout_ns > 0) sim_device_show_output(waited->owner->device);
+  return wait_to_result(result);
+}
+
 static CUresult create_stream(CUstream *out_handle, unsigned flags) {
   VALID(out_handle && flags <= CU_STREAM_NON_BLOCKING);
-  context *owner = context_current();
-  const stream created = {owner, sim_stream_create(owner->device)};
-  *out_handle =
-      sim_handle_create(SIM_OBJECT_STREAM, "stream", sim_duplicate(&created, sizeof created));
+  pthread_mutex_lock(&lock);
+  stream *created = create(context_current(), flags != CU_STREAM_NON_BLOCKING);
+  pthread_mutex_unlock(&lock);
+  *out_handle = sim_handle_create(SIM_OBJECT_STREAM, "stream", created);
   return CUDA_SUCCESS;
 }
 
@@ -79,7 +149,14 @@ CUresult cuStreamDestroy_v2(CUstream hStream) {
   BEGIN(NEEDS_INIT);
   stream *found;
   TRY(stream_get(hStream, &found));
-  sim_handle_destroy(hStream, "stream");
+  if (!sim_handle_destroy(hStream, "stream")) return CUDA_ERROR_INVALID_HANDLE;
+  if (found->capture) (void)capture_end(found, NULL);
+  if (found->is_blocking) {
+    pthread_mutex_lock(&lock);
+    follow(legacy_of(found->owner), found, &found->uses_awaited);
+    LIST_REMOVE(found, link);
+    pthread_mutex_unlock(&lock);
+  }
   sim_stream_destroy(found->queue);
   free(found);
   return CUDA_SUCCESS;
@@ -94,29 +171,25 @@ CUresult cuStreamGetCtx(CUstream hStream, CUcontext *pctx) {
   return CUDA_SUCCESS;
 }
 
-static _Thread_local CUstreamCaptureMode capture_mode;
-
-CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode) {
+// It spoils nothing, even when it fails.
+CUresult cuStreamIsCapturing(CUstream hStream, CUstreamCaptureStatus *captureStatus) {
   BEGIN(NEEDS_INIT);
-  VALID(mode && *mode <= CU_STREAM_CAPTURE_MODE_RELAXED);
-  const CUstreamCaptureMode previous = capture_mode;
-  capture_mode = *mode;
-  *mode = previous;
+  stream *found;
+  TRY(stream_get(hStream, &found));
+  VALID(captureStatus);
+  pthread_mutex_lock(&lock);
+  const bool is_behind_one = capture_ahead_of(found) != NULL;
+  pthread_mutex_unlock(&lock);
+  if (is_behind_one) return CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
+  *captureStatus = capture_status(found->capture);
   return CUDA_SUCCESS;
-}
-
-CUresult capture_check(void) {
-  if (capture_mode != CU_STREAM_CAPTURE_MODE_GLOBAL || !sim_capture_has_begun())
-    return CUDA_SUCCESS;
-  sim_misuse("it spoils the stream capture of another thread");
-  return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
 }
 
 static CUresult wait_for_stream(CUstream handle, uint64_t timeout_ns) {
   TRY(capture_check());
   stream *found;
   TRY(stream_get(handle, &found));
-  return wait_to_result(sim_stream_wait(found->queue, timeout_ns));
+  return stream_wait(found, timeout_ns);
 }
 
 CUresult cuStreamQuery(CUstream hStream) {
@@ -149,6 +222,5 @@ CUresult cuLaunchHostFunc(CUstream hStream, CUhostFn fn, void *userData) {
   host_function *created = work_create(sizeof *created, SIM_COMMAND_TRANSFER, run_host_function);
   created->function = fn;
   created->user_data = userData;
-  work_submit(&created->base, found->queue, false);
-  return CUDA_SUCCESS;
+  return stream_submit(found, &created->base);
 }

@@ -37,7 +37,7 @@ static CUresult locate(region *side, extent size) {
   side->where = PAGEABLE;
   if (!memory_find(side->start, &found)) return CUDA_SUCCESS;
   side->where = found.kind == SIM_MEMORY_HOST ? PINNED : ON_DEVICE;
-  VALID(span_of(side, size) <= found.size - (size_t)(side->start - (char *)found.base));
+  VALID(memory_is_reachable(&found, side->start, span_of(side, size)));
   return CUDA_SUCCESS;
 }
 
@@ -69,6 +69,10 @@ static work *create_copy(const copy *wanted, bool staged) {
   const extent size = wanted->size;
   const size_t staged_bytes = staged ? size.width * size.height * size.depth : 0;
   copy *created = work_create(sizeof *created + staged_bytes, SIM_COMMAND_TRANSFER, run_copy);
+  // A kernel copies within the device, and a small upload travels with its command.
+  created->base.needs_copy_engine =
+      wanted->to.where != ON_DEVICE ||
+      (wanted->from.where != ON_DEVICE && span_of(&wanted->from, size) > STAGED_BYTES);
   created->to = wanted->to;
   created->from = wanted->from;
   created->size = size;
@@ -127,7 +131,8 @@ static CUresult submit_copy(const CUDA_MEMCPY3D *parameters, CUstream handle) {
   const residence from = wanted.from.where;
   const bool staged =
       from == PAGEABLE && to == ON_DEVICE && span_of(&wanted.from, wanted.size) <= STAGED_BYTES;
-  work_submit(create_copy(&wanted, staged), found->queue, false);
+  if (found->capture) return stream_submit(found, create_copy(&wanted, false));
+  TRY(stream_submit(found, create_copy(&wanted, staged)));
   const bool blocks =
       !staged && (to == PAGEABLE || from == PAGEABLE || (to == PINNED && from == to));
   return blocks ? wait_to_result(sim_stream_wait(found->queue, SIM_WAIT_FOREVER)) : CUDA_SUCCESS;
@@ -232,8 +237,7 @@ static CUresult submit_fill(CUDA_MEMSET_NODE_PARAMS parameters, CUstream handle)
   if (parameters.width == 0 || parameters.height == 0) return CUDA_SUCCESS;
   work *created;
   TRY(work_create_fill(&parameters, &created));
-  work_submit(created, found->queue, false);
-  return CUDA_SUCCESS;
+  return stream_submit(found, created);
 }
 
 #define DEFINE_MEMSETS(bits, type, value)                                                          \

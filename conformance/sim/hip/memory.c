@@ -73,6 +73,21 @@ hipError_t hipPointerGetAttributes(hipPointerAttribute_t *attributes, const void
   FORWARD(describe(ptr, (pointer_facts *)attributes));
 }
 
+static CUresult read_buffer_id(CUdeviceptr address, unsigned long long *out_id) {
+  CUpointer_attribute name = CU_POINTER_ATTRIBUTE_BUFFER_ID;
+  const CUresult result = cuPointerGetAttributes(1, &name, (void *[]){out_id}, address);
+  return result == CUDA_SUCCESS && *out_id == 0 ? CUDA_ERROR_INVALID_VALUE : result;
+}
+
+hipError_t hipPointerGetAttribute(void *data, hipPointer_attribute attribute, hipDeviceptr_t ptr) {
+  VALID(data && attribute == HIP_POINTER_ATTRIBUTE_BUFFER_ID);
+  FORWARD_ANYWHERE(read_buffer_id(as_address(ptr), data));
+}
+
+hipError_t hipMemGetAddressRange(hipDeviceptr_t *pbase, size_t *psize, hipDeviceptr_t dptr) {
+  FORWARD(cuMemGetAddressRange((CUdeviceptr *)pbase, psize, as_address(dptr)));
+}
+
 static CUmemLocation location_of(int device) {
   if (device == hipCpuDeviceId) return (CUmemLocation){CU_MEM_LOCATION_TYPE_HOST, 0};
   return (CUmemLocation){CU_MEM_LOCATION_TYPE_DEVICE, device};

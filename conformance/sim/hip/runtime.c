@@ -124,6 +124,11 @@ hipError_t hipSetDevice(int deviceId) {
   return runtime_finish(result);
 }
 
+hipError_t hipDeviceReset(void) {
+  contexts[current_device] = NULL;
+  FORWARD_ANYWHERE(cuDevicePrimaryCtxReset(current_device));
+}
+
 hipError_t hipGetDevice(int *deviceId) {
   VALID(deviceId);
   *deviceId = current_device;

@@ -31,6 +31,10 @@ hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned fla
   FORWARD(cuStreamWaitEvent((CUstream)stream, (CUevent)event, flags));
 }
 
+hipError_t hipStreamIsCapturing(hipStream_t stream, hipStreamCaptureStatus *pCaptureStatus) {
+  FORWARD(cuStreamIsCapturing((CUstream)stream, (CUstreamCaptureStatus *)pCaptureStatus));
+}
+
 hipError_t hipThreadExchangeStreamCaptureMode(hipStreamCaptureMode *mode) {
   FORWARD_ANYWHERE(cuThreadExchangeStreamCaptureMode((CUstreamCaptureMode *)mode));
 }
