@@ -4,73 +4,30 @@
 
 #include "stream/program.h"
 
-// ---- The driver and its errors.
+// ---- The driver.
+
+enum { LEAST_VERSION = 12000 };
+
+static const char *const sonames[] = {"libcuda.so.1", NULL};
+
+// Comes first, since an older driver lacks symbols too, and those would say less.
+static tac_status_t check_version(void) {
+  const symbol_t symbol = {"cuDriverGetVersion", &driver.get_version, true};
+  TRY(symbols_load(sonames, &symbol, 1, NULL));
+  int version = 0;
+  if (driver.get_version(&version) != CUDA_SUCCESS || version >= LEAST_VERSION) return TAC_OK;
+  return ADAPTER_FAIL(TAC_ERROR_UNAVAILABLE,
+                      "the driver is for CUDA %d.%d, and Tactus needs 12.0 or later: install "
+                      "NVIDIA's driver 525 or a newer one",
+                      version / 1000, version % 1000 / 10);
+}
 
 tac_status_t vendor_load(void) {
-  TRY(driver_load((const char *const[]){"libcuda.so.1", NULL}, NULL));
+  TRY(check_version());
+  TRY(driver_load(sonames, NULL));
   // The first version also looks for errors of pending work, and so takes four times as long.
   if (driver.event_elapsed_quickly) driver.event_elapsed = driver.event_elapsed_quickly;
   return TAC_OK;
-}
-
-// After one of these the context never works again.
-static bool is_sticky(CUresult result) {
-  enum { CONTAINED = 226, TENSOR_MEMORY_LEAK = 721 };  // named from 12.8 on
-  switch ((int)result) {
-  case CUDA_ERROR_DEINITIALIZED:
-  case CUDA_ERROR_CONTEXT_IS_DESTROYED:
-  case CUDA_ERROR_ECC_UNCORRECTABLE:
-  case CUDA_ERROR_NVLINK_UNCORRECTABLE:
-  case CUDA_ERROR_ILLEGAL_ADDRESS:
-  case CUDA_ERROR_LAUNCH_TIMEOUT:
-  case CUDA_ERROR_ASSERT:
-  case CUDA_ERROR_HARDWARE_STACK_ERROR:
-  case CUDA_ERROR_ILLEGAL_INSTRUCTION:
-  case CUDA_ERROR_MISALIGNED_ADDRESS:
-  case CUDA_ERROR_INVALID_ADDRESS_SPACE:
-  case CUDA_ERROR_INVALID_PC:
-  case CUDA_ERROR_LAUNCH_FAILED:
-  case CUDA_ERROR_MPS_CLIENT_TERMINATED:
-  case CUDA_ERROR_EXTERNAL_DEVICE:
-  case CONTAINED:
-  case TENSOR_MEMORY_LEAK:
-    return true;
-  default:
-    return false;
-  }
-}
-
-tac_status_t vendor_status(CUresult result) {
-  switch (result) {
-  case CUDA_ERROR_OUT_OF_MEMORY:
-    return TAC_ERROR_OUT_OF_DEVICE_MEMORY;
-  case CUDA_ERROR_INVALID_IMAGE:
-  case CUDA_ERROR_NO_BINARY_FOR_GPU:
-  case CUDA_ERROR_INVALID_SOURCE:
-    return TAC_ERROR_INVALID_IMAGE;
-  case CUDA_ERROR_INVALID_PTX:
-  case CUDA_ERROR_UNSUPPORTED_PTX_VERSION:
-  case CUDA_ERROR_JIT_COMPILER_NOT_FOUND:
-  case CUDA_ERROR_JIT_COMPILATION_DISABLED:
-  case CUDA_ERROR_SHARED_OBJECT_SYMBOL_NOT_FOUND:
-    return TAC_ERROR_BUILD_FAILED;
-  case CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES:
-  case CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE:
-  case CUDA_ERROR_INVALID_CLUSTER_SIZE:
-    return TAC_ERROR_INVALID_LAUNCH;
-  case CUDA_ERROR_NOT_SUPPORTED:
-  case CUDA_ERROR_PEER_ACCESS_UNSUPPORTED:
-    return TAC_ERROR_UNSUPPORTED;
-  case CUDA_ERROR_TOO_MANY_PEERS:
-    return TAC_ERROR_LIMIT;
-  default:
-    return is_sticky(result) ? TAC_ERROR_DEVICE_LOST : TAC_ERROR_DRIVER;
-  }
-}
-
-void vendor_explain(CUresult result, const char **out_name, const char **out_meaning) {
-  driver.error_name(result, out_name);
-  driver.error_meaning(result, out_meaning);
 }
 
 // ---- Devices.
@@ -88,8 +45,11 @@ tac_status_t vendor_describe(tac_adapter_device_t *device) {
   info->platform_name = "NVIDIA CUDA";
   info->vendor_id = 0x10DE;
   info->device_id = device->facts.pci_ids >> 16;
-  info->capabilities |= TAC_CAP_NATIVE_GRAPHS | TAC_CAP_LINK | TAC_CAP_FAULT_DETECTION;
-  device->desc.flags |= TAC_ADAPTER_UPDATES_LAUNCH | TAC_ADAPTER_BATCHES;
+  info->capabilities |= TAC_CAP_NATIVE_GRAPHS | TAC_CAP_LINK | TAC_CAP_FAULT_DETECTION |
+                        TAC_CAP_RECORDED_NATIVE_COMMANDS | TAC_CAP_ROUNDED_DIVIDE;
+  if (device->facts.virtual_memory) info->capabilities |= TAC_CAP_VIRTUAL_MEMORY;
+  device->desc.flags |= TAC_ADAPTER_UPDATES_LAUNCH | TAC_ADAPTER_BATCHES | TAC_ADAPTER_GRAPH_TAGS;
+  if (device->facts.concurrent_managed_access) device->desc.flags |= TAC_ADAPTER_SHARED_BY_PAGE;
   if (capability >= 53) info->capabilities |= TAC_CAP_FP16;
   info->image_formats = TAC_IMAGE_PTX | TAC_IMAGE_CUBIN | TAC_IMAGE_FATBIN;
   info->max_arg_bytes = capability >= 70 && version >= 12010 ? 32764 : 4096;
@@ -110,6 +70,32 @@ tac_status_t vendor_context_retain(CUdevice device, CUcontext *out_context) {
 
 void vendor_context_release(CUdevice device) {
   DRIVER_CLEAN_UP(context_release, device);
+}
+
+// A primary context keeps its handle through a reset, but not its id.
+tac_status_t vendor_context_mark(CUcontext context, unsigned long long *out_mark) {
+  return DRIVER_CALL(context_get_id, context, out_mark);
+}
+
+void vendor_context_unmark(const unsigned long long *mark) {
+  (void)mark;
+}
+
+tac_status_t vendor_context_check(CUcontext context, const unsigned long long *mark) {
+  unsigned long long id = 0;
+  const CUresult result = driver.context_get_id(context, &id);
+  if (result == CUDA_SUCCESS) return id == *mark ? TAC_OK : driver_fail_reset();
+  const bool is_gone =
+      result == CUDA_ERROR_CONTEXT_IS_DESTROYED || result == CUDA_ERROR_INVALID_CONTEXT;
+  return is_gone ? driver_fail_reset() : driver_fail(result, &driver.context_get_id);
+}
+
+// The device's own streams take the top priority, so that no lane's kernels go before them. Lanes
+// stay below it where the range allows. Lower numbers run first.
+tac_status_t vendor_priorities(int *out_own, int *out_low, int *out_high) {
+  TRY(DRIVER_CALL(stream_priority_range, out_low, out_own));
+  *out_high = *out_own < -1 ? *out_own + 1 : *out_own;
+  return TAC_OK;
 }
 
 tac_status_t vendor_check_stream(CUstream stream, CUcontext context) {
@@ -134,6 +120,14 @@ tac_status_t vendor_locate(const void *pointer, tac_memory_kind_t *out_kind, int
   if (type == CU_MEMORYTYPE_DEVICE) *out_kind = TAC_MEMORY_DEVICE;
   if (is_managed) *out_kind = TAC_MEMORY_SHARED;
   return TAC_OK;
+}
+
+// Of virtual memory this gives the reservation, in which a copy may span several mappings.
+tac_status_t vendor_extent(const void *pointer, void **out_base, size_t *out_bytes) {
+  CUpointer_attribute names[] = {CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+                                 CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+  void *values[] = {(void *)out_base, out_bytes};
+  return DRIVER_CALL(pointer_get_attributes, 2, names, values, driver_address(pointer));
 }
 
 // The driver reads the one address of each side that its type calls for.
@@ -207,6 +201,19 @@ tac_status_t vendor_arg_bytes(const tac_adapter_program_t *program, const char *
     if (i < TAC_MAX_ARG_COUNT) out_bytes[i] = (uint32_t)bytes;
   }
   return ADAPTER_FAIL(TAC_ERROR_LIMIT, "'%s' has more than %u parameters", name, TAC_MAX_ARG_COUNT);
+}
+
+// Looking it up by its name loads a function that its module has only listed.
+tac_status_t vendor_identify_function(CUfunction function, const char **out_name,
+                                      CUmodule *out_module) {
+  if (!driver.function_get_name) {
+    return ADAPTER_FAIL(TAC_ERROR_UNSUPPORTED,
+                        "the driver tells a kernel's name only from CUDA 12.3 on");
+  }
+  TRY(DRIVER_CALL(function_get_name, out_name, function));
+  TRY(DRIVER_CALL(function_get_module, out_module, function));
+  return DRIVER_CALL_UNLESS(CUDA_ERROR_NOT_FOUND, module_get_function, &function, *out_module,
+                            *out_name);
 }
 
 static tac_status_t write_names(CUmodule module, CUfunction *functions, unsigned count,

@@ -33,11 +33,16 @@ typedef CUdevice driver_device_t;
 typedef CUdevice_attribute driver_attribute_t;
 typedef CUuuid driver_uuid_t;
 typedef CUcontext driver_context_t;
+typedef unsigned long long driver_mark_t;  // the context's id
+typedef CUmemGenericAllocationHandle driver_physical_t;
+typedef CUmemAllocationProp driver_physical_desc_t;
+typedef CUmemAccessDesc driver_access_desc_t;
 typedef CUdeviceptr driver_address_t;
 typedef CUmodule driver_module_t;
 typedef CUfunction driver_function_t;
 typedef CUstream driver_stream_t;
 typedef CUstreamCaptureMode driver_capture_mode_t;
+typedef CUstreamCaptureStatus driver_capture_status_t;
 typedef CUevent driver_event_t;
 typedef CUgraph driver_graph_t;
 typedef CUgraphNode driver_node_t;
@@ -46,6 +51,7 @@ typedef CUDA_KERNEL_NODE_PARAMS driver_kernel_node_t;
 
 // Those that an enqueue calls come first, to share a cache line.
 #define DRIVER_SYMBOLS(REQUIRED, OPTIONAL)                                        \
+  REQUIRED(context_get_id, cuCtxGetId)                                            \
   REQUIRED(context_get, cuCtxGetCurrent)                                          \
   REQUIRED(context_set, cuCtxSetCurrent)                                          \
   REQUIRED(launch, cuLaunchKernel)                                                \
@@ -76,6 +82,14 @@ typedef CUDA_KERNEL_NODE_PARAMS driver_kernel_node_t;
   REQUIRED(memory_advise, cuMemAdvise)                                            \
   REQUIRED(memory_prefetch, cuMemPrefetchAsync)                                   \
   REQUIRED(pointer_get_attributes, cuPointerGetAttributes)                        \
+  REQUIRED(virtual_granularity, cuMemGetAllocationGranularity)                    \
+  REQUIRED(virtual_reserve, cuMemAddressReserve)                                  \
+  REQUIRED(virtual_free, cuMemAddressFree)                                        \
+  REQUIRED(physical_create, cuMemCreate)                                          \
+  REQUIRED(physical_release, cuMemRelease)                                        \
+  REQUIRED(virtual_map, cuMemMap)                                                 \
+  REQUIRED(virtual_unmap, cuMemUnmap)                                             \
+  REQUIRED(virtual_set_access, cuMemSetAccess)                                    \
   REQUIRED(copy, cuMemcpyAsync)                                                   \
   REQUIRED(copy_strided, cuMemcpy3DAsync)                                         \
   REQUIRED(set_8, cuMemsetD8Async)                                                \
@@ -96,6 +110,7 @@ typedef CUDA_KERNEL_NODE_PARAMS driver_kernel_node_t;
   REQUIRED(link_destroy, cuLinkDestroy)                                           \
   REQUIRED(function_get_attribute, cuFuncGetAttribute)                            \
   REQUIRED(function_set_attribute, cuFuncSetAttribute)                            \
+  REQUIRED(function_get_module, cuFuncGetModule)                                  \
   OPTIONAL(function_get_name, cuFuncGetName)                                      \
   OPTIONAL(function_get_parameter, cuFuncGetParamInfo)                            \
   REQUIRED(function_resident_blocks, cuOccupancyMaxActiveBlocksPerMultiprocessor) \
@@ -107,9 +122,13 @@ typedef CUDA_KERNEL_NODE_PARAMS driver_kernel_node_t;
   REQUIRED(stream_get_context, cuStreamGetCtx)                                    \
   REQUIRED(stream_query, cuStreamQuery)                                           \
   REQUIRED(stream_synchronize, cuStreamSynchronize)                               \
+  REQUIRED(stream_is_capturing, cuStreamIsCapturing)                              \
+  REQUIRED(capture_begin, cuStreamBeginCapture)                                   \
+  REQUIRED(capture_end, cuStreamEndCapture)                                       \
   REQUIRED(exchange_capture_mode, cuThreadExchangeStreamCaptureMode)              \
   REQUIRED(event_create, cuEventCreate)                                           \
   REQUIRED(event_destroy, cuEventDestroy)                                         \
+  REQUIRED(event_synchronize, cuEventSynchronize)                                 \
   REQUIRED(event_query, cuEventQuery)                                             \
   OPTIONAL(event_elapsed_quickly, cuEventElapsedTime_v2)                          \
   REQUIRED(event_elapsed, cuEventElapsedTime)                                     \
@@ -119,9 +138,12 @@ typedef CUDA_KERNEL_NODE_PARAMS driver_kernel_node_t;
   REQUIRED(graph_add_kernel, cuGraphAddKernelNode)                                \
   REQUIRED(graph_add_copy, cuGraphAddMemcpyNode)                                  \
   REQUIRED(graph_add_set, cuGraphAddMemsetNode)                                   \
+  REQUIRED(graph_add_child, cuGraphAddChildGraphNode)                             \
+  REQUIRED(graph_add_record, cuGraphAddEventRecordNode)                           \
   REQUIRED(graph_instantiate, cuGraphInstantiateWithFlags)                        \
   REQUIRED(executable_destroy, cuGraphExecDestroy)                                \
   REQUIRED(executable_set_kernel, cuGraphExecKernelNodeSetParams)                 \
+  REQUIRED(executable_set_event, cuGraphExecEventRecordNodeSetEvent)              \
   REQUIRED(executable_launch, cuGraphLaunch)
 
 #define DRIVER_FACTS(FACT)                                                       \
@@ -154,6 +176,7 @@ typedef CUDA_KERNEL_NODE_PARAMS driver_kernel_node_t;
   FACT(host_atomics, CU_DEVICE_ATTRIBUTE_HOST_NATIVE_ATOMIC_SUPPORTED)           \
   FACT(concurrent_kernels, CU_DEVICE_ATTRIBUTE_CONCURRENT_KERNELS)               \
   FACT(cooperative_launch, CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH)               \
+  FACT(virtual_memory, CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED)  \
   FACT(pci_ids, (CUdevice_attribute)139) /* GPU_PCI_DEVICE_ID, from 12.8 on */
 
 #define DRIVER_SUCCESS CUDA_SUCCESS
@@ -165,11 +188,18 @@ typedef CUDA_KERNEL_NODE_PARAMS driver_kernel_node_t;
 #define DRIVER_NOT_FOUND CUDA_ERROR_NOT_FOUND
 #define DRIVER_PEER_ENABLED CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED
 #define DRIVER_PEER_NOT_ENABLED CUDA_ERROR_PEER_ACCESS_NOT_ENABLED
+#define DRIVER_TOO_MANY_GROUPS CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE
+#define DRIVER_OUT_OF_RESOURCES CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES
+#define DRIVER_CAPTURE_IMPLICIT CUDA_ERROR_STREAM_CAPTURE_IMPLICIT
+#define DRIVER_CAPTURE_SPOILED CUDA_ERROR_STREAM_CAPTURE_INVALIDATED
 
+#define DRIVER_NO_CONTEXT NULL
+#define DRIVER_RESET_CALLS "cuDevicePrimaryCtxReset or cudaDeviceReset"
 #define DRIVER_COMPUTE_PROHIBITED CU_COMPUTEMODE_PROHIBITED
 #define DRIVER_STREAM_NON_BLOCKING CU_STREAM_NON_BLOCKING
 #define DRIVER_STREAM_PER_THREAD CU_STREAM_PER_THREAD
 #define DRIVER_CAPTURE_RELAXED CU_STREAM_CAPTURE_MODE_RELAXED
+#define DRIVER_CAPTURE_NONE CU_STREAM_CAPTURE_STATUS_NONE
 #define DRIVER_EVENT_TIMED CU_EVENT_DEFAULT
 #define DRIVER_EVENT_UNTIMED CU_EVENT_DISABLE_TIMING
 #define DRIVER_HOST_MEMORY_FLAGS (CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP)
@@ -181,6 +211,13 @@ typedef CUDA_KERNEL_NODE_PARAMS driver_kernel_node_t;
 #define DRIVER_UNSET_LOCATION CU_MEM_ADVISE_UNSET_PREFERRED_LOCATION
 #define DRIVER_SET_ACCESSED_BY CU_MEM_ADVISE_SET_ACCESSED_BY
 #define DRIVER_UNSET_ACCESSED_BY CU_MEM_ADVISE_UNSET_ACCESSED_BY
+#define DRIVER_GRANULARITY_MINIMUM CU_MEM_ALLOC_GRANULARITY_MINIMUM
+#define DRIVER_GRANULARITY_RECOMMENDED CU_MEM_ALLOC_GRANULARITY_RECOMMENDED
+#define DRIVER_PHYSICAL_PINNED CU_MEM_ALLOCATION_TYPE_PINNED
+#define DRIVER_LOCATION_DEVICE CU_MEM_LOCATION_TYPE_DEVICE
+#define DRIVER_ACCESS_NONE CU_MEM_ACCESS_FLAGS_PROT_NONE
+#define DRIVER_ACCESS_READ CU_MEM_ACCESS_FLAGS_PROT_READ
+#define DRIVER_ACCESS_READ_WRITE CU_MEM_ACCESS_FLAGS_PROT_READWRITE
 #define DRIVER_FUNCTION_BLOCK_SIZE CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK
 #define DRIVER_FUNCTION_REGISTERS CU_FUNC_ATTRIBUTE_NUM_REGS
 #define DRIVER_FUNCTION_SHARED_BYTES CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES
@@ -189,6 +226,10 @@ typedef CUDA_KERNEL_NODE_PARAMS driver_kernel_node_t;
 // How long after its time stamp an event may still read as pending. The device writes both in one
 // go, so this allows only for the way across the bus.
 #define DRIVER_STATUS_LAG_NS 5000U
+// An event that follows a download goes to a copy engine's queues, which kernels do not hold up.
+#define DRIVER_PROBES_COPY_ENGINE 1
+// What kernels print is shown by a wait for any event, and never by a query.
+#define DRIVER_HOLDS_OUTPUT true
 // The largest upload of pageable memory that returns without waiting for the device.
 #define DRIVER_STAGED_BYTES 65536U
 // The widest element of a set of several rows.
@@ -196,6 +237,9 @@ typedef CUDA_KERNEL_NODE_PARAMS driver_kernel_node_t;
 // How many repeats of a pattern such sets write. They are one element wide, so too slow for more.
 #define DRIVER_SEEDED_REPEATS 16384U
 #define DRIVER_MANAGED_IS_OF_HOST false
+#define DRIVER_SETS_HOST_MEMORY true
+#define DRIVER_PREFETCH_WAITS false
+#define DRIVER_GRAPHS_BRANCH true
 #define DRIVER_MAX_GLOBAL_SIZE UINT64_MAX
 #define DRIVER_MAX_GRAPH_COMMANDS TAC_MAX_GRAPH_NODES
 

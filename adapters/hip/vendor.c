@@ -8,11 +8,10 @@
 #include "metadata.h"
 #include "stream/program.h"
 
-static int release;  // 5, 6 or 7
 static int version;  // as HIP_VERSION
 atomic_bool vendor_has_exited;
 
-// ---- The runtime and its errors.
+// ---- The runtime.
 
 static void note_exit(void) {
   vendor_has_exited = true;
@@ -27,49 +26,9 @@ tac_status_t vendor_load(void) {
   if (!sonames[first]) first = 0;
   size_t index = 0;
   TRY(driver_load(sonames + first, &index));
-  release = 7 - (int)(first + index);
+  vendor_release = 7 - (int)(first + index);
   TRY(DRIVER_CALL(get_version, &version));
   return atexit(note_exit) == 0 ? TAC_OK : ADAPTER_OUT_OF_MEMORY("an exit handler");
-}
-
-tac_status_t vendor_status(hipError_t result) {
-  switch (result) {
-  case hipErrorOutOfMemory:
-    return TAC_ERROR_OUT_OF_DEVICE_MEMORY;
-  case hipErrorInvalidImage:
-  case hipErrorInvalidKernelFile:
-  case hipErrorNoBinaryForGpu:
-    return TAC_ERROR_INVALID_IMAGE;
-  case hipErrorSharedObjectInitFailed:
-  case hipErrorSharedObjectSymbolNotFound:
-    return TAC_ERROR_BUILD_FAILED;
-  case hipErrorInvalidConfiguration:
-  case hipErrorLaunchOutOfResources:
-  case hipErrorCooperativeLaunchTooLarge:
-    return TAC_ERROR_INVALID_LAUNCH;
-  case hipErrorNotSupported:
-  case hipErrorPeerAccessUnsupported:
-    return TAC_ERROR_UNSUPPORTED;
-  case hipErrorDeinitialized:
-  case hipErrorECCNotCorrectable:
-  case hipErrorIllegalAddress:
-  case hipErrorLaunchTimeOut:
-  case hipErrorAssert:
-  case hipErrorLaunchFailure:
-    return TAC_ERROR_DEVICE_LOST;
-  default:
-    return TAC_ERROR_DRIVER;
-  }
-}
-
-void vendor_explain(hipError_t result, const char **out_name, const char **out_meaning) {
-  *out_name = driver.error_name(result);
-  *out_meaning = driver.error_meaning(result);
-}
-
-// 7 does not count a pending query as an error, and keeps the caller's across it.
-void vendor_forget(hipError_t result) {
-  if (result != hipErrorNotReady || release < 7) (void)driver.take_last_error();
 }
 
 // ---- Devices.
@@ -110,7 +69,7 @@ tac_status_t vendor_describe(tac_adapter_device_t *device) {
   info->vendor_id = 0x1002;
   // A faulting kernel aborts the process, so there is no TAC_CAP_FAULT_DETECTION. The graphs of 5
   // refuse a module's kernels.
-  info->capabilities |= TAC_CAP_FP16 | (release >= 6 ? TAC_CAP_NATIVE_GRAPHS : 0);
+  info->capabilities |= TAC_CAP_FP16 | (vendor_release >= 6 ? TAC_CAP_NATIVE_GRAPHS : 0);
   // A library with this ABI over CUDA reports NVIDIA's architectures, and takes their images.
   info->image_formats = strncmp(device->architecture, "sm_", 3) == 0
                             ? TAC_IMAGE_PTX | TAC_IMAGE_CUBIN | TAC_IMAGE_FATBIN
@@ -134,6 +93,40 @@ void vendor_context_release(hipDevice_t device) {
   (void)device;
 }
 
+static hipError_t read_buffer_id(void *pointer, uint64_t *out_id) {
+  *out_id = 0;  // Some releases write only 32 bits.
+  return driver.pointer_get_attribute(out_id, HIP_POINTER_ATTRIBUTE_BUFFER_ID, pointer);
+}
+
+// A reset frees every allocation of the device, and a later one at that address has another id.
+tac_status_t vendor_context_mark(int context, driver_mark_t *out_mark) {
+  (void)context;
+  TRY(DRIVER_CALL(memory_allocate, &out_mark->pointer, 1));
+  const tac_status_t status =
+      driver_check(read_buffer_id(out_mark->pointer, &out_mark->id), &driver.pointer_get_attribute);
+  if (status != TAC_OK) vendor_context_unmark(out_mark);
+  return status;
+}
+
+void vendor_context_unmark(const driver_mark_t *mark) {
+  DRIVER_CLEAN_UP(memory_free, mark->pointer);
+}
+
+tac_status_t vendor_context_check(int context, const driver_mark_t *mark) {
+  (void)context;
+  uint64_t id;
+  const hipError_t result = read_buffer_id(mark->pointer, &id);
+  TRY(driver_check_unless(hipErrorInvalidValue, result, &driver.pointer_get_attribute));
+  return result == hipSuccess && id == mark->id ? TAC_OK : driver_fail_reset();
+}
+
+// There are three, each with hardware queues of its own. The device's own streams take the lowest,
+// so that no lane shares a queue with them, and low lanes have the default.
+tac_status_t vendor_priorities(int *out_own, int *out_low, int *out_high) {
+  *out_low = 0;
+  return DRIVER_CALL(stream_priority_range, out_own, out_high);
+}
+
 // Not every release can name a stream's device.
 tac_status_t vendor_check_stream(hipStream_t stream, int context) {
   (void)stream;
@@ -154,11 +147,15 @@ tac_status_t vendor_locate(const void *pointer, tac_memory_kind_t *out_kind, int
   }
   int type;
   memcpy(&type, &attributes, sizeof type);
-  if (release < 6) type++;
+  if (vendor_release < 6) type++;
   if (type != 0) *out_kind = type == 1 ? TAC_MEMORY_HOST : TAC_MEMORY_DEVICE;
   if (attributes.isManaged) *out_kind = TAC_MEMORY_SHARED;
   *out_ordinal = attributes.device;
   return TAC_OK;
+}
+
+tac_status_t vendor_extent(const void *pointer, void **out_base, size_t *out_bytes) {
+  return DRIVER_CALL(memory_get_range, out_base, out_bytes, driver_address(pointer));
 }
 
 // Strided copies name their direction, because some releases infer the wrong one.
@@ -222,7 +219,7 @@ tac_status_t vendor_choose_code(const tac_adapter_device_t *device, const tac_pr
                         "the bundle is compressed, and HIP %s cannot read that; 6.2 can",
                         device->driver_version);
   }
-  if (release >= 6) return TAC_OK;
+  if (vendor_release >= 6) return TAC_OK;
   properties_t properties;
   TRY(read_properties(device, &properties));
   const metadata_t code =
@@ -254,6 +251,14 @@ tac_status_t vendor_arg_bytes(const tac_adapter_program_t *program, const char *
   (void)function;
   *out_count = metadata_arg_bytes(kernels_of(program), name, out_bytes);
   return TAC_OK;
+}
+
+tac_status_t vendor_identify_function(hipFunction_t function, const char **out_name,
+                                      hipModule_t *out_module) {
+  (void)out_module;
+  *out_name = driver.function_get_name ? driver.function_get_name(function) : NULL;
+  if (*out_name) return TAC_OK;
+  return ADAPTER_FAIL(TAC_ERROR_UNSUPPORTED, "the runtime does not tell the kernel's name");
 }
 
 tac_status_t vendor_kernel_names(const tac_adapter_program_t *program, char **out_names) {

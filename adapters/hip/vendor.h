@@ -27,11 +27,19 @@ typedef hipDevice_t driver_device_t;
 typedef hipDeviceAttribute_t driver_attribute_t;
 typedef hipUUID driver_uuid_t;
 typedef int driver_context_t;  // a thread has a current device, by its ordinal
+typedef struct {
+  void *pointer;
+  uint64_t id;
+} driver_mark_t;  // an allocation that is never used
+typedef hipMemGenericAllocationHandle_t driver_physical_t;
+typedef hipMemAllocationProp driver_physical_desc_t;
+typedef hipMemAccessDesc driver_access_desc_t;
 typedef hipDeviceptr_t driver_address_t;
 typedef hipModule_t driver_module_t;
 typedef hipFunction_t driver_function_t;
 typedef hipStream_t driver_stream_t;
 typedef hipStreamCaptureMode driver_capture_mode_t;
+typedef hipStreamCaptureStatus driver_capture_status_t;
 typedef hipEvent_t driver_event_t;
 typedef hipGraph_t driver_graph_t;
 typedef hipGraphNode_t driver_node_t;
@@ -40,6 +48,7 @@ typedef hipKernelNodeParams driver_kernel_node_t;
 
 // Those that an enqueue calls come first, to share a cache line.
 #define DRIVER_SYMBOLS(REQUIRED, OPTIONAL)                                               \
+  REQUIRED(pointer_get_attribute, hipPointerGetAttribute)                                \
   REQUIRED(context_get, hipGetDevice)                                                    \
   REQUIRED(context_set, hipSetDevice)                                                    \
   REQUIRED(launch, hipModuleLaunchKernel)                                                \
@@ -70,6 +79,15 @@ typedef hipKernelNodeParams driver_kernel_node_t;
   REQUIRED(memory_advise, hipMemAdvise)                                                  \
   REQUIRED(memory_prefetch, hipMemPrefetchAsync)                                         \
   REQUIRED(pointer_get_attributes, hipPointerGetAttributes)                              \
+  REQUIRED(memory_get_range, hipMemGetAddressRange)                                      \
+  OPTIONAL(virtual_granularity, hipMemGetAllocationGranularity)                          \
+  OPTIONAL(virtual_reserve, hipMemAddressReserve)                                        \
+  OPTIONAL(virtual_free, hipMemAddressFree)                                              \
+  OPTIONAL(physical_create, hipMemCreate)                                                \
+  OPTIONAL(physical_release, hipMemRelease)                                              \
+  OPTIONAL(virtual_map, hipMemMap)                                                       \
+  OPTIONAL(virtual_unmap, hipMemUnmap)                                                   \
+  OPTIONAL(virtual_set_access, hipMemSetAccess)                                          \
   REQUIRED(copy, hipMemcpyAsync)                                                         \
   REQUIRED(copy_rows, hipMemcpy2DAsync)                                                  \
   REQUIRED(copy_slices, hipMemcpy3DAsync)                                                \
@@ -82,6 +100,7 @@ typedef hipKernelNodeParams driver_kernel_node_t;
   REQUIRED(module_get_function, hipModuleGetFunction)                                    \
   REQUIRED(module_get_global, hipModuleGetGlobal)                                        \
   REQUIRED(function_get_attribute, hipFuncGetAttribute)                                  \
+  OPTIONAL(function_get_name, hipKernelNameRef)                                          \
   REQUIRED(function_resident_blocks, hipModuleOccupancyMaxActiveBlocksPerMultiprocessor) \
   REQUIRED(function_best_block, hipModuleOccupancyMaxPotentialBlockSize)                 \
   OPTIONAL(launch_cooperative, hipModuleLaunchCooperativeKernel)                         \
@@ -90,9 +109,13 @@ typedef hipKernelNodeParams driver_kernel_node_t;
   REQUIRED(stream_destroy, hipStreamDestroy)                                             \
   REQUIRED(stream_query, hipStreamQuery)                                                 \
   REQUIRED(stream_synchronize, hipStreamSynchronize)                                     \
+  REQUIRED(stream_is_capturing, hipStreamIsCapturing)                                    \
+  OPTIONAL(capture_begin, hipStreamBeginCapture)                                         \
+  OPTIONAL(capture_end, hipStreamEndCapture)                                             \
   REQUIRED(exchange_capture_mode, hipThreadExchangeStreamCaptureMode)                    \
   REQUIRED(event_create, hipEventCreateWithFlags)                                        \
   REQUIRED(event_destroy, hipEventDestroy)                                               \
+  REQUIRED(event_synchronize, hipEventSynchronize)                                       \
   REQUIRED(event_query, hipEventQuery)                                                   \
   REQUIRED(event_elapsed, hipEventElapsedTime)                                           \
   REQUIRED(graph_create, hipGraphCreate)                                                 \
@@ -102,9 +125,12 @@ typedef hipKernelNodeParams driver_kernel_node_t;
   REQUIRED(graph_add_copy, hipGraphAddMemcpyNode1D)                                      \
   REQUIRED(graph_add_copy_strided, hipGraphAddMemcpyNode)                                \
   REQUIRED(graph_add_set, hipGraphAddMemsetNode)                                         \
+  OPTIONAL(graph_add_child, hipGraphAddChildGraphNode)                                   \
+  OPTIONAL(graph_add_record, hipGraphAddEventRecordNode)                                 \
   REQUIRED(graph_instantiate, hipGraphInstantiateWithFlags)                              \
   REQUIRED(executable_destroy, hipGraphExecDestroy)                                      \
   REQUIRED(executable_set_kernel, hipGraphExecKernelNodeSetParams)                       \
+  OPTIONAL(executable_set_event, hipGraphExecEventRecordNodeSetEvent)                    \
   REQUIRED(executable_launch, hipGraphLaunch)
 
 #define DRIVER_FACTS(FACT)                                                   \
@@ -147,11 +173,18 @@ typedef hipKernelNodeParams driver_kernel_node_t;
 #define DRIVER_NOT_FOUND hipErrorNotFound
 #define DRIVER_PEER_ENABLED hipErrorPeerAccessAlreadyEnabled
 #define DRIVER_PEER_NOT_ENABLED hipErrorPeerAccessNotEnabled
+#define DRIVER_TOO_MANY_GROUPS hipErrorCooperativeLaunchTooLarge
+#define DRIVER_OUT_OF_RESOURCES hipErrorLaunchOutOfResources
+#define DRIVER_CAPTURE_IMPLICIT hipErrorStreamCaptureImplicit
+#define DRIVER_CAPTURE_SPOILED hipErrorStreamCaptureInvalidated
 
+#define DRIVER_NO_CONTEXT (-1)  // A thread always has a device.
+#define DRIVER_RESET_CALLS "hipDeviceReset"
 #define DRIVER_COMPUTE_PROHIBITED hipComputeModeProhibited
 #define DRIVER_STREAM_NON_BLOCKING hipStreamNonBlocking
 #define DRIVER_STREAM_PER_THREAD hipStreamPerThread
 #define DRIVER_CAPTURE_RELAXED hipStreamCaptureModeRelaxed
+#define DRIVER_CAPTURE_NONE hipStreamCaptureStatusNone
 #define DRIVER_EVENT_TIMED hipEventReleaseToSystem
 #define DRIVER_EVENT_UNTIMED (hipEventReleaseToSystem | hipEventDisableTiming)
 #define DRIVER_HOST_MEMORY_FLAGS \
@@ -164,6 +197,13 @@ typedef hipKernelNodeParams driver_kernel_node_t;
 #define DRIVER_UNSET_LOCATION hipMemAdviseUnsetPreferredLocation
 #define DRIVER_SET_ACCESSED_BY hipMemAdviseSetAccessedBy
 #define DRIVER_UNSET_ACCESSED_BY hipMemAdviseUnsetAccessedBy
+#define DRIVER_GRANULARITY_MINIMUM hipMemAllocationGranularityMinimum
+#define DRIVER_GRANULARITY_RECOMMENDED hipMemAllocationGranularityRecommended
+#define DRIVER_PHYSICAL_PINNED hipMemAllocationTypePinned
+#define DRIVER_LOCATION_DEVICE hipMemLocationTypeDevice
+#define DRIVER_ACCESS_NONE hipMemAccessFlagsProtNone
+#define DRIVER_ACCESS_READ hipMemAccessFlagsProtRead
+#define DRIVER_ACCESS_READ_WRITE hipMemAccessFlagsProtReadWrite
 #define DRIVER_FUNCTION_BLOCK_SIZE HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK
 #define DRIVER_FUNCTION_REGISTERS HIP_FUNC_ATTRIBUTE_NUM_REGS
 #define DRIVER_FUNCTION_SHARED_BYTES HIP_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES
@@ -172,16 +212,26 @@ typedef hipKernelNodeParams driver_kernel_node_t;
 // A thread of the runtime may be the one to mark an event complete, however late it gets to run. So
 // a pending event says nothing about its time stamp.
 #define DRIVER_STATUS_LAG_NS UINT64_MAX
+// The clock's stream has hardware queues of its own. See vendor_priorities().
+#define DRIVER_PROBES_COPY_ENGINE 0
+#define DRIVER_HOLDS_OUTPUT false
 // Every copy of pageable memory waits for the device.
 #define DRIVER_STAGED_BYTES 0U
 // A set of several rows takes only bytes, so it does not seed patterns.
 #define DRIVER_STRIDED_SET_BYTES 1U
 #define DRIVER_SEEDED_REPEATS 1U
 #define DRIVER_MANAGED_IS_OF_HOST true
+// 6 has the calling thread fill pinned memory, one row only, and wait for a prefetch.
+#define DRIVER_SETS_HOST_MEMORY false
+#define DRIVER_PREFETCH_WAITS true
+// A graph that branches may lose a dependency, or crash at its launch.
+#define DRIVER_GRAPHS_BRANCH false
 // A dispatch packet counts work-items in 32 bits.
 #define DRIVER_MAX_GLOBAL_SIZE UINT32_MAX
 // The runtime schedules a graph by recursion along its edges, on the caller's stack.
 #define DRIVER_MAX_GRAPH_COMMANDS 4096U
+
+extern int vendor_release;  // 5, 6 or 7
 
 // The part of the image to give to the runtime. Refuses what that would crash on.
 tac_status_t vendor_choose_code(const tac_adapter_device_t *device, const tac_program_desc_t *desc,

@@ -1,10 +1,8 @@
 // The counter that anchors make out of float intervals. On the simulated driver.
-#include <pthread.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "rig.h"
-#include "sim.h"
+#include "sim_driver.h"
 
 static const uint64_t second_ns = 1000000000;
 enum { KERNEL_NS = 10000, SLACK_NS = 200 };
@@ -76,20 +74,9 @@ TEST_CASE(sim_clock, each_end_of_a_long_kernel_is_measured_from_its_own_anchor) 
   rig_get()->adapter->event_destroy(event);
 }
 
-// Lets the sample run out of patience, once it is polling.
-static void *skip_two_seconds(void *first_query) {
-  while (sim_call_count("cuEventQuery") == *(uint64_t *)first_query) usleep(100);
-  sim_time_advance(second_ns * 2);
-  return NULL;
-}
-
 static void check_sample_gives_up(void) {
-  uint64_t first_query = sim_call_count("cuEventQuery");
-  pthread_t thread;
-  REQUIRE_EQ(pthread_create(&thread, NULL, skip_two_seconds, &first_query), 0);
   tac_adapter_clock_sample_t sample = {.struct_size = sizeof sample};
   CHECK_EQ(rig_get()->adapter->clock_sample(rig_get()->device, &sample), TAC_NOT_READY);
-  pthread_join(thread, NULL);
 }
 
 TEST_CASE(sim_clock, a_pending_probe_is_neither_recorded_again_nor_read) {
@@ -97,11 +84,15 @@ TEST_CASE(sim_clock, a_pending_probe_is_neither_recorded_again_nor_read) {
   const uint64_t records_before = sim_call_count("cuEventRecord");
   const uint64_t reads_before = sim_call_count("cuEventElapsedTime");
   sim_device_hold(device(), true);
+  const uint64_t probe_count = rig_get()->is_cuda ? 2 : 1;
   check_sample_gives_up();
+  const uint64_t queries_before = sim_call_count("cuEventQuery");
   check_sample_gives_up();
-  CHECK_EQ(sim_call_count("cuEventRecord") - records_before, 1);
+  CHECK_EQ(sim_call_count("cuEventQuery") - queries_before, probe_count);
+  CHECK_EQ(sim_call_count("cuEventRecord") - records_before, probe_count);
   CHECK_EQ(sim_call_count("cuEventElapsedTime"), reads_before);
   sim_device_hold(device(), false);
+  sim_device_wait(device());
 
   const tac_adapter_clock_sample_t last = rig_sample();
   const uint64_t passed_ns = last.ticks - first.ticks;

@@ -15,9 +15,10 @@ static void check_calls(tac_command_kind_t kind, tac_adapter_event_t *signal,
   REQUIRE_OK(rig_get()->adapter->submit(rig_get()->lane, &submit));
   CHECK_EQ(sim_call_count("cuEventRecord") - records_before, records);
   CHECK_EQ(sim_call_count("cuStreamWaitEvent") - waits_before, waits);
-  // This thread has no context: three calls find that out, set one and take it away again.
+  // This thread has no context: three calls find that out, set one and take it away again. One
+  // more looks for a reset.
   if (rig_get()->is_cuda && strategy == TAC_SUBMIT_TIME_HOST_CLOCK) {
-    CHECK_EQ(sim_thread_call_count() - calls_before, 3 + records + (kind == TAC_COMMAND_LAUNCH));
+    CHECK_EQ(sim_thread_call_count() - calls_before, 4 + records + (kind == TAC_COMMAND_LAUNCH));
   }
   rig_finish();
 }

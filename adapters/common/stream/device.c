@@ -9,6 +9,7 @@
 // Kept for the life of the process.
 static tac_adapter_device_t *devices;
 static const tac_adapter_device_desc_t **descs;
+static int device_count;
 
 static tac_status_t read_fact(driver_device_t native, driver_attribute_t attribute,
                               uint32_t *out_fact) {
@@ -29,7 +30,8 @@ static uint64_t capabilities_of(const device_facts_t *facts) {
   uint64_t capabilities = TAC_CAP_QUEUE_PRIORITY | TAC_CAP_DEVICE_SUBMIT_TIME |
                           TAC_CAP_PROGRAM_GLOBALS | TAC_CAP_WRAP_NATIVE | TAC_CAP_FP64 |
                           TAC_CAP_ATOMIC_INT64 | TAC_CAP_ATOMIC_FLOAT32 | TAC_CAP_ATOMIC_FLOAT64 |
-                          TAC_CAP_GENERIC_ADDRESSES;
+                          TAC_CAP_GENERIC_ADDRESSES | TAC_CAP_NATIVE_COMMANDS |
+                          TAC_CAP_DEFAULT_QUEUE | TAC_CAP_CURRENT_DEVICE;
   if (facts->maps_host_memory) capabilities |= TAC_CAP_HOST_MEMORY | TAC_CAP_CONCURRENT_HOST_ACCESS;
   if (facts->managed_memory) capabilities |= TAC_CAP_SHARED_MEMORY;
   if (facts->pageable_access) capabilities |= TAC_CAP_SYSTEM_MEMORY;
@@ -138,27 +140,44 @@ tac_status_t device_enumerate(const tac_adapter_device_desc_t *const **out_devic
     free(devices);
     return status;
   }
+  device_count = count;
   *out_devices = descs;
   *out_count = (uint32_t)count;
   return TAC_OK;
 }
 
+tac_adapter_device_t *device_at(int ordinal) {
+  return ordinal >= 0 && ordinal < device_count ? &devices[ordinal] : NULL;
+}
+
 // ---- Opening.
 
-// The device's own two streams take the top priority, so that no lane's work holds them up. Lanes
-// stay below it where the range allows. Lower numbers run first, and 0 is the default.
-static tac_status_t create_streams(tac_adapter_device_t *device) {
-  int top = 0;
-  TRY(DRIVER_CALL(stream_priority_range, &device->low_priority, &top));
-  device->high_priority = top < -1 ? top + 1 : top;
-  TRY(DRIVER_CALL(stream_create, &device->submit_stream, DRIVER_STREAM_NON_BLOCKING, top));
-  const tac_status_t status = clock_open(&device->clock, top);
-  if (status != TAC_OK) DRIVER_CLEAN_UP(stream_destroy, device->submit_stream);
+static tac_status_t create_natives(tac_adapter_device_t *device) {
+  int own = 0;
+  TRY(vendor_priorities(&own, &device->low_priority, &device->high_priority));
+  TRY(DRIVER_CALL(stream_create, &device->submit_stream, DRIVER_STREAM_NON_BLOCKING, own));
+  TRY(DRIVER_CALL(event_create, &device->unused_event, DRIVER_EVENT_UNTIMED));
+  return clock_open(&device->clock, own);
+}
+
+static tac_status_t furnish_context(tac_adapter_device_t *device) {
+  device->submit_stream = NULL;
+  device->unused_event = NULL;
+  TRY(vendor_context_mark(device->context, &device->mark));
+  const tac_status_t status = create_natives(device);
+  if (status == TAC_OK) return TAC_OK;
+  if (device->unused_event) DRIVER_CLEAN_UP(event_destroy, device->unused_event);
+  if (device->submit_stream) DRIVER_CLEAN_UP(stream_destroy, device->submit_stream);
+  vendor_context_unmark(&device->mark);
   return status;
 }
 
 static tac_status_t open_context(tac_adapter_device_t *device) {
-  RETURN_ON_DEVICE(device, create_streams(device));
+  device_scope_t scope;
+  TRY(vendor_check_running());
+  TRY(device_switch(device, &scope));
+  const driver_capture_mode_t mode = capture_relax();
+  return device_leave(&scope, capture_restore(mode, furnish_context(device)));
 }
 
 tac_status_t device_open(tac_adapter_device_t *device, tac_native_device_t *out_native) {
@@ -171,6 +190,18 @@ tac_status_t device_open(tac_adapter_device_t *device, tac_native_device_t *out_
   out_native->device = (void *)(intptr_t)device->native;
   out_native->context = vendor_native_context(device->context);
   return TAC_OK;
+}
+
+tac_status_t device_sample_clock(tac_adapter_device_t *device,
+                                 tac_adapter_clock_sample_t *out_sample) {
+  RETURN_ON_DEVICE(device, clock_sample(&device->clock, out_sample));
+}
+
+tac_status_t device_make_current(tac_adapter_device_t *device, uint32_t flags) {
+  TRY(device_check(device));
+  driver_context_t current = DRIVER_NO_CONTEXT;
+  if (flags & TAC_CURRENT_IF_NONE) TRY(DRIVER_CALL(context_get, &current));
+  return current == DRIVER_NO_CONTEXT ? DRIVER_CALL(context_set, device->context) : TAC_OK;
 }
 
 // ---- Peers.

@@ -14,7 +14,9 @@ typedef struct {
 // Constant once it is open, but for the clock.
 struct tac_adapter_device {
   driver_context_t context;
+  driver_mark_t mark;
   driver_stream_t submit_stream;  // for the markers that take submit times
+  driver_event_t unused_event;    // never recorded, so a wait for it returns at once
   driver_device_t native;
   int ordinal;
   bool has_peers;  // the driver has other devices
@@ -27,6 +29,12 @@ struct tac_adapter_device {
   char name[256], architecture[64], version[24], driver_version[24], pci_address[24];
 };
 
+// Comes before any use of a native handle of an open device, with which the driver might crash.
+static inline tac_status_t device_check(const tac_adapter_device_t *device) {
+  TRY(vendor_check_running());
+  return vendor_context_check(device->context, &device->mark);
+}
+
 // What device_leave() must undo.
 typedef struct {
   driver_context_t previous;
@@ -34,12 +42,18 @@ typedef struct {
 } device_scope_t;
 
 // Makes `device` this thread's current one. After a success, call device_leave().
-static inline tac_status_t device_enter(const tac_adapter_device_t *device,
-                                        device_scope_t *out_scope) {
-  TRY(vendor_check_running());
+static inline tac_status_t device_switch(const tac_adapter_device_t *device,
+                                         device_scope_t *out_scope) {
   TRY(DRIVER_CALL(context_get, &out_scope->previous));
   out_scope->switched = out_scope->previous != device->context;
   return out_scope->switched ? DRIVER_CALL(context_set, device->context) : TAC_OK;
+}
+
+// The same, after device_check().
+static inline tac_status_t device_enter(const tac_adapter_device_t *device,
+                                        device_scope_t *out_scope) {
+  TRY(device_check(device));
+  return device_switch(device, out_scope);
 }
 
 // Puts back what the caller had current, and passes `status` on.
@@ -62,6 +76,16 @@ static inline driver_capture_mode_t capture_relax(void) {
 // Passes `status` on.
 static inline tac_status_t capture_restore(driver_capture_mode_t mode, tac_status_t status) {
   if (mode != DRIVER_CAPTURE_RELAXED) (void)driver.exchange_capture_mode(&mode);
+  return status;
+}
+
+// Follows a query, in relaxed mode, and passes its `status` on. What the work that has ended has
+// printed, or a failed assertion, is shown only inside a call that waits.
+static inline tac_status_t device_show_output(const tac_adapter_device_t *device,
+                                              tac_status_t status) {
+  if (DRIVER_HOLDS_OUTPUT && status != TAC_NOT_READY) {
+    (void)driver.event_synchronize(device->unused_event);
+  }
   return status;
 }
 
@@ -89,6 +113,11 @@ static inline tac_status_t capture_restore(driver_capture_mode_t mode, tac_statu
 tac_status_t device_enumerate(const tac_adapter_device_desc_t *const **out_devices,
                               uint32_t *out_count);
 tac_status_t device_open(tac_adapter_device_t *device, tac_native_device_t *out_native);
+tac_status_t device_sample_clock(tac_adapter_device_t *device,
+                                 tac_adapter_clock_sample_t *out_sample);
+tac_status_t device_make_current(tac_adapter_device_t *device, uint32_t flags);
+// NULL if the driver listed no such device.
+tac_adapter_device_t *device_at(int ordinal);
 tac_status_t device_can_access_peer(tac_adapter_device_t *device, tac_adapter_device_t *peer,
                                     bool *out_can_access);
 tac_status_t device_set_peer_access(tac_adapter_device_t *device, tac_adapter_device_t *peer,

@@ -3,15 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
-driver_t driver;
-
-#define REQUIRED(field, name) {SYMBOL_TEXT(name), &driver.field, true},
-#define OPTIONAL(field, name) {SYMBOL_TEXT(name), &driver.field, false},
-static const symbol_t symbols[] = {DRIVER_SYMBOLS(REQUIRED, OPTIONAL)};
-enum { SYMBOL_COUNT = sizeof symbols / sizeof *symbols };
-
 tac_status_t driver_load(const char *const *sonames, size_t *out_index) {
-  TRY(symbols_load(sonames, symbols, SYMBOL_COUNT, out_index));
+  TRY(driver_resolve(sonames, out_index));
   const driver_result_t result = driver.init(0);
   if (result == DRIVER_SUCCESS) return TAC_OK;
   const bool found_none = result == DRIVER_NO_DEVICE || result == DRIVER_INVALID_DEVICE;
@@ -21,8 +14,7 @@ tac_status_t driver_load(const char *const *sonames, size_t *out_index) {
 }
 
 driver_failure_t driver_describe(driver_result_t result, const void *slot) {
-  const symbol_t *called = symbols;
-  while (called->slot != slot) called++;
+  const char *called = driver_symbol_name(slot);
   const char *name = NULL;
   const char *meaning = NULL;
   vendor_explain(result, &name, &meaning);
@@ -31,15 +23,20 @@ driver_failure_t driver_describe(driver_result_t result, const void *slot) {
   const bool says_more = meaning && strcmp(meaning, name) != 0;
 
   driver_failure_t failure;
-  const int unversioned = (int)strcspn(called->name, "_");
-  snprintf(failure.text, sizeof failure.text, "%.*s gave %s (%d)%s%s", unversioned, called->name,
-           name, (int)result, says_more ? ", " : "", says_more ? meaning : "");
+  const int unversioned = (int)strcspn(called, "_");
+  snprintf(failure.text, sizeof failure.text, "%.*s gave %s (%d)%s%s", unversioned, called, name,
+           (int)result, says_more ? ", " : "", says_more ? meaning : "");
   return failure;
 }
 
 tac_status_t driver_fail(driver_result_t result, const void *slot) {
   return adapter_loader->fail(vendor_status(result), result, "%s",
                               driver_describe(result, slot).text);
+}
+
+tac_status_t driver_fail_reset(void) {
+  return ADAPTER_FAIL(TAC_ERROR_DEVICE_LOST, "the program reset it with " DRIVER_RESET_CALLS
+                                             ", which destroyed all that Tactus had there");
 }
 
 void driver_ignore(driver_result_t result, const void *slot) {
@@ -50,6 +47,6 @@ void driver_ignore(driver_result_t result, const void *slot) {
 tac_status_t driver_check_node(driver_result_t result, const void *slot) {
   if (result != DRIVER_INVALID_VALUE) return driver_check(result, slot);
   return adapter_loader->fail(TAC_ERROR_UNSUPPORTED, result,
-                              "the driver's graphs cannot hold this transfer: %s",
+                              "the driver's graphs cannot hold this command: %s",
                               driver_describe(result, slot).text);
 }

@@ -22,7 +22,12 @@ typedef struct {
 // Filled by driver_load(), and constant from then on.
 extern driver_t driver __attribute__((visibility("hidden")));
 
-// Opens the first of `sonames` that loads, and starts the driver. See symbols_load().
+// Opens the first of `sonames` that loads. See symbols_load().
+tac_status_t driver_resolve(const char *const *sonames, size_t *out_index);
+// Of a member of `driver`.
+const char *driver_symbol_name(const void *slot);
+
+// Resolves the driver, and starts it.
 tac_status_t driver_load(const char *const *sonames, size_t *out_index);
 
 // ---- Errors. `slot` is the member of `driver` that was called.
@@ -36,6 +41,9 @@ driver_failure_t driver_describe(driver_result_t result, const void *slot);
 
 // Reports the failure under the status that `result` stands for.
 __attribute__((cold, noinline)) tac_status_t driver_fail(driver_result_t result, const void *slot);
+
+// Reports that the device is lost because the program has reset it.
+__attribute__((cold, noinline)) tac_status_t driver_fail_reset(void);
 
 static inline tac_status_t driver_check(driver_result_t result, const void *slot) {
   return result == DRIVER_SUCCESS ? TAC_OK : driver_fail(result, slot);
@@ -106,21 +114,32 @@ tac_status_t driver_check_node(driver_result_t result, const void *slot);
 
 // ---- What each vendor defines. Those that act on a device are called with it current.
 
-// Calls driver_load().
-tac_status_t vendor_load(void);
+// These two and vendor_forget() are called from driver.c, and so call nothing of it.
 tac_status_t vendor_status(driver_result_t result);
 // The result's name and its meaning; either may be NULL.
 void vendor_explain(driver_result_t result, const char **out_name, const char **out_meaning);
 
+// Calls driver_load().
+tac_status_t vendor_load(void);
 // Completes the description of a device whose facts are read.
 tac_status_t vendor_describe(tac_adapter_device_t *device);
 tac_status_t vendor_context_retain(driver_device_t device, driver_context_t *out_context);
 void vendor_context_release(driver_device_t device);
+// A reset destroys the context's streams, events and modules, and the driver crashes on their
+// handles. So a context is marked when its device is opened, and checked before each use of one.
+tac_status_t vendor_context_mark(driver_context_t context, driver_mark_t *out_mark);
+void vendor_context_unmark(const driver_mark_t *mark);
+// Gives driver_fail_reset() once the mark has gone. Any device may be current.
+tac_status_t vendor_context_check(driver_context_t context, const driver_mark_t *mark);
+// The priorities of the device's own two streams, and of its low and high lanes. The others have 0.
+tac_status_t vendor_priorities(int *out_own, int *out_low, int *out_high);
 // Fails if a caller's stream is known not to be of `context`.
 tac_status_t vendor_check_stream(driver_stream_t stream, driver_context_t context);
 
 // TAC_MEMORY_UNKNOWN stands for pageable memory. The ordinal is that of device memory's owner.
 tac_status_t vendor_locate(const void *pointer, tac_memory_kind_t *out_kind, int *out_ordinal);
+// The allocation that holds a pointer of a kind that is known.
+tac_status_t vendor_extent(const void *pointer, void **out_base, size_t *out_bytes);
 // A strided copy has row pitches that the device takes, and slice pitches that are their multiples.
 tac_status_t vendor_copy(const tac_adapter_copy_t *copy, driver_stream_t stream);
 // Several rows come only with elements of up to DRIVER_STRIDED_SET_BYTES.
@@ -132,6 +151,9 @@ tac_status_t vendor_allow_shared(driver_function_t function, int bytes);
 // Stores up to TAC_MAX_ARG_COUNT sizes. Leaves `out_count` alone if they are unknown.
 tac_status_t vendor_arg_bytes(const tac_adapter_program_t *program, const char *name,
                               driver_function_t function, uint32_t *out_bytes, uint32_t *out_count);
+// The driver keeps the name. Leaves `out_module` alone if it is unknown.
+tac_status_t vendor_identify_function(driver_function_t function, const char **out_name,
+                                      driver_module_t *out_module);
 // Separated by ';', from malloc. Leaves `out_names` alone if they are unknown.
 tac_status_t vendor_kernel_names(const tac_adapter_program_t *program, char **out_names);
 

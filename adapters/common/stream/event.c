@@ -42,20 +42,33 @@ tac_status_t event_wrap(tac_adapter_device_t *device, void *native,
                   out_event);
 }
 
+tac_status_t event_mark_submit(tac_adapter_event_t *event) {
+  if (!event->submit) TRY(DRIVER_CALL(event_create, &event->submit, DRIVER_EVENT_TIMED));
+  event->has_submit = true;
+  return DRIVER_CALL(event_record, event->submit, event->device->submit_stream);
+}
+
+tac_status_t event_mark_start(tac_adapter_event_t *event, driver_stream_t stream) {
+  event->has_start = true;
+  return DRIVER_CALL(event_record, event->start, stream);
+}
+
 // A native event knows its device, so neither this nor a query needs one current.
 void event_destroy(tac_adapter_event_t *event) {
-  if (!event->is_wrapped && vendor_check_running() == TAC_OK) destroy_natives(event);
+  if (!event->is_wrapped && device_check(event->device) != TAC_ERROR_DEVICE_LOST)
+    destroy_natives(event);
   free(event);
 }
 
 tac_status_t event_query(tac_adapter_event_t *event) {
-  TRY(vendor_check_running());
+  TRY(device_check(event->device));
   const driver_capture_mode_t mode = capture_relax();
-  return capture_restore(mode, DRIVER_QUERY(event_query, event->end));
+  return capture_restore(mode,
+                         device_show_output(event->device, DRIVER_QUERY(event_query, event->end)));
 }
 
 tac_status_t event_get_stamps(tac_adapter_event_t *event, tac_adapter_stamps_t *out_stamps) {
-  TRY(vendor_check_running());
+  TRY(device_check(event->device));
   return clock_stamp(&event->device->clock, event->has_submit ? event->submit : NULL,
                      event->has_start ? event->start : NULL, event->end, out_stamps);
 }

@@ -13,6 +13,15 @@ struct tac_adapter_event {
   bool is_wrapped;
 };
 
+// Forgets the event's latest command. The next records `end`, and nothing else unless it says so.
+static inline void event_reuse(tac_adapter_event_t *event) {
+  event->has_start = event->has_submit = false;
+}
+
+// These record a timed event's other two. The device is current.
+tac_status_t event_mark_submit(tac_adapter_event_t *event);
+tac_status_t event_mark_start(tac_adapter_event_t *event, driver_stream_t stream);
+
 tac_status_t event_create(tac_adapter_device_t *device, bool timed,
                           tac_adapter_event_t **out_event);
 tac_status_t event_wrap(tac_adapter_device_t *device, void *native,

@@ -2,34 +2,103 @@
 
 #include <stdlib.h>
 
+#include "event.h"
 #include "kernel.h"
+#include "native.h"
 #include "transfer.h"
 
 #define DECLINE(what) \
   ADAPTER_FAIL(TAC_ERROR_UNSUPPORTED, "the driver's graphs cannot hold %s", what)
 
-static tac_status_t create_native(tac_adapter_graph_t *graph) {
-  RETURN_ON_DEVICE(graph->device, DRIVER_CALL(graph_create, &graph->native, 0));
+// A node that records an event.
+typedef struct {
+  driver_node_t node;
+  driver_event_t unread;  // what it is set to between launches
+} tag_t;
+
+struct tac_adapter_graph {
+  tac_adapter_device_t *device;
+  driver_executable_t executable;
+  driver_graph_t native;  // kept after it is final, because updates name its nodes
+  driver_node_t last_node;
+  size_t command_count;
+  tag_t *tags;
+  size_t tag_count, tag_capacity;
+  bool keeps_lent_event;           // a tag may still be set to an event of the last launch
+  driver_stream_t capture_stream;  // kept, because a library's handle may still name it
+};
+
+// ---- Lifetime.
+
+void graph_destroy(tac_adapter_graph_t *graph) {
+  const tac_adapter_device_t *device = graph->device;
+  if (graph->executable) CLEAN_UP_ON_DEVICE(device, executable_destroy, graph->executable);
+  if (graph->native) CLEAN_UP_ON_DEVICE(device, graph_destroy, graph->native);
+  if (graph->capture_stream) CLEAN_UP_ON_DEVICE(device, stream_destroy, graph->capture_stream);
+  for (size_t i = 0; i < graph->tag_count; i++) {
+    CLEAN_UP_ON_DEVICE(device, event_destroy, graph->tags[i].unread);
+  }
+  free(graph->tags);
+  free(graph);
 }
 
-tac_status_t graph_create(tac_adapter_device_t *device, tac_adapter_graph_t **out_graph) {
+static tac_status_t instantiate(tac_adapter_graph_t *graph) {
+  return DRIVER_CALL(graph_instantiate, &graph->executable, graph->native, 0);
+}
+
+// In relaxed mode, so that the capture forbids nothing to other threads, nor a library's first
+// allocation to this one.
+static tac_status_t capture_stream(tac_adapter_graph_t *graph, const tac_adapter_native_t *native) {
+  TRY(DRIVER_CALL(capture_begin, graph->capture_stream, DRIVER_CAPTURE_RELAXED));
+  const tac_status_t status = native_call(graph->device, native, graph->capture_stream, NULL);
+  if (status != TAC_OK) {
+    CLEAN_UP_ON_DEVICE(graph->device, capture_end, graph->capture_stream, &graph->native);
+    return status;
+  }
+  const driver_result_t result = driver.capture_end(graph->capture_stream, &graph->native);
+  if (result != DRIVER_CAPTURE_SPOILED) return driver_check(result, &driver.capture_end);
+  return adapter_loader->fail(TAC_ERROR_INVALID_STATE, result,
+                              "the native function made a call that cannot be recorded, such as a "
+                              "wait for its queue: %s",
+                              driver_describe(result, &driver.capture_end).text);
+}
+
+static tac_status_t capture(tac_adapter_graph_t *graph, const tac_adapter_native_t *native) {
+  TRY(DRIVER_CALL(stream_create, &graph->capture_stream, DRIVER_STREAM_NON_BLOCKING, 0));
+  if (native->flags & TAC_NATIVE_BUILDS_GRAPH) {
+    TRY(DRIVER_CALL(graph_create, &graph->native, 0));
+    TRY(native_call(graph->device, native, graph->capture_stream, graph->native));
+  } else {
+    TRY(capture_stream(graph, native));
+  }
+  return instantiate(graph);
+}
+
+static tac_status_t create_natives(tac_adapter_graph_t *graph, const tac_adapter_native_t *native) {
+  RETURN_ON_DEVICE(graph->device,
+                   native ? capture(graph, native) : DRIVER_CALL(graph_create, &graph->native, 0));
+}
+
+// With no `native`, the graph is empty and open.
+tac_status_t graph_capture(tac_adapter_device_t *device, const tac_adapter_native_t *native,
+                           tac_adapter_graph_t **out_graph) {
   tac_adapter_graph_t *graph = malloc(sizeof *graph);
   if (!graph) return ADAPTER_OUT_OF_MEMORY("a graph");
   *graph = (tac_adapter_graph_t){.device = device};
-  const tac_status_t status = create_native(graph);
+  const tac_status_t status = create_natives(graph, native);
   if (status != TAC_OK) {
-    free(graph);
+    graph_destroy(graph);
     return status;
   }
   *out_graph = graph;
   return TAC_OK;
 }
 
-void graph_destroy(tac_adapter_graph_t *graph) {
-  if (graph->executable) CLEAN_UP_ON_DEVICE(graph->device, executable_destroy, graph->executable);
-  CLEAN_UP_ON_DEVICE(graph->device, graph_destroy, graph->native);
-  free(graph);
+tac_status_t graph_create(tac_adapter_device_t *device, tac_adapter_graph_t **out_graph) {
+  return graph_capture(device, NULL, out_graph);
 }
+
+// ---- Adding. The device is current.
 
 static tac_status_t add_launch(const driver_place_t *place, const tac_adapter_launch_t *launch,
                                driver_node_t *out_node) {
@@ -55,7 +124,26 @@ static tac_status_t add_transfer(const tac_adapter_device_t *device, const drive
   return TAC_OK;
 }
 
-static tac_status_t add(const tac_adapter_graph_t *graph, const driver_place_t *place,
+static tac_status_t add_tag(tac_adapter_graph_t *graph, const driver_place_t *place,
+                            driver_node_t *out_node) {
+  if (!(graph->device->desc.flags & TAC_ADAPTER_GRAPH_TAGS)) return DECLINE("a tag");
+  if (graph->tag_count == graph->tag_capacity) {
+    const size_t capacity = graph->tag_capacity * 2 + 4;
+    tag_t *grown = realloc(graph->tags, capacity * sizeof *grown);
+    if (!grown) return ADAPTER_OUT_OF_MEMORY("a graph's tags");
+    graph->tags = grown;
+    graph->tag_capacity = capacity;
+  }
+  tag_t *tag = &graph->tags[graph->tag_count];
+  *tag = (tag_t){0};
+  TRY(DRIVER_CALL(event_create, &tag->unread, DRIVER_EVENT_TIMED));
+  graph->tag_count++;
+  TRY(DRIVER_ADD_NODE(graph_add_record, &tag->node, place, tag->unread));
+  *out_node = tag->node;
+  return TAC_OK;
+}
+
+static tac_status_t add(tac_adapter_graph_t *graph, const driver_place_t *place,
                         const tac_adapter_command_t *command, tac_adapter_node_t **out_node) {
   driver_node_t node = NULL;
   switch (command->kind) {
@@ -66,6 +154,13 @@ static tac_status_t add(const tac_adapter_graph_t *graph, const driver_place_t *
   case TAC_COMMAND_FILL:
     TRY(add_transfer(graph->device, place, command, &node));
     break;
+  case TAC_COMMAND_TAG:
+    TRY(add_tag(graph, place, &node));
+    break;
+  case TAC_COMMAND_GRAPH:
+    if (command->as.graph->tag_count > 0) return DECLINE("a graph that has tags");
+    TRY(DRIVER_ADD_NODE(graph_add_child, &node, place, command->as.graph->native));
+    break;
   case TAC_COMMAND_MARKER:
     TRY(DRIVER_CALL(graph_add_empty, &node, place->graph, place->dependencies,
                     place->dependency_count));
@@ -73,6 +168,7 @@ static tac_status_t add(const tac_adapter_graph_t *graph, const driver_place_t *
   default:
     return DECLINE("this kind of command");
   }
+  graph->last_node = node;
   *out_node = (tac_adapter_node_t *)node;
   return TAC_OK;
 }
@@ -86,13 +182,17 @@ tac_status_t graph_add(tac_adapter_graph_t *graph, const tac_adapter_command_t *
       .context = graph->device->context,
       .dependencies = dependency_count ? (const driver_node_t *)dependencies : NULL,
       .dependency_count = dependency_count};
+  const bool extends_chain =
+      dependency_count == 1 ? place.dependencies[0] == graph->last_node : !graph->last_node;
+  if (!DRIVER_GRAPHS_BRANCH && !extends_chain) return DECLINE("more than a chain of commands");
   RETURN_ON_DEVICE(graph->device, add(graph, &place, command, out_node));
 }
 
 tac_status_t graph_finalize(tac_adapter_graph_t *graph) {
-  RETURN_ON_DEVICE(graph->device,
-                   DRIVER_CALL(graph_instantiate, &graph->executable, graph->native, 0));
+  RETURN_ON_DEVICE(graph->device, instantiate(graph));
 }
+
+// ---- Updates and launches. A launch in flight keeps the arguments and events that it had.
 
 static tac_status_t update(driver_executable_t executable, driver_node_t node,
                            const tac_adapter_launch_t *launch) {
@@ -123,4 +223,31 @@ tac_status_t graph_set_launches(tac_adapter_graph_t *graph, uint32_t count,
                                 tac_adapter_node_t *const *nodes,
                                 const tac_adapter_command_t *const *commands) {
   RETURN_ON_DEVICE(graph->device, set_launches(graph->executable, count, nodes, commands));
+}
+
+static tac_status_t launch_with_tags(const tac_adapter_graph_t *graph,
+                                     tac_adapter_event_t *const *tags, driver_stream_t stream) {
+  for (size_t i = 0; tags && i < graph->tag_count; i++) {
+    event_reuse(tags[i]);
+    TRY(DRIVER_CALL(executable_set_event, graph->executable, graph->tags[i].node, tags[i]->end));
+  }
+  return DRIVER_CALL(executable_launch, graph->executable, stream);
+}
+
+static tac_status_t take_back_events(const tac_adapter_graph_t *graph) {
+  for (size_t i = 0; i < graph->tag_count; i++) {
+    const tag_t *tag = &graph->tags[i];
+    TRY(DRIVER_CALL(executable_set_event, graph->executable, tag->node, tag->unread));
+  }
+  return TAC_OK;
+}
+
+// The events are taken back at once: a node whose event is destroyed can never be given another.
+tac_status_t graph_launch(tac_adapter_graph_t *graph, tac_adapter_event_t *const *tags,
+                          driver_stream_t stream) {
+  if (graph->keeps_lent_event) TRY(take_back_events(graph));
+  const tac_status_t status = launch_with_tags(graph, tags, stream);
+  // The launch has happened, so a failure here is left for the next to report.
+  if (tags) graph->keeps_lent_event = take_back_events(graph) != TAC_OK;
+  return status;
 }

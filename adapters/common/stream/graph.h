@@ -1,15 +1,8 @@
-// Native graphs, built node by node. A tac_adapter_node_t is the native node itself.
+// Native graphs, built node by node or captured. A tac_adapter_node_t is the native node itself.
 #ifndef TACTUS_ADAPTERS_COMMON_STREAM_GRAPH_H_
 #define TACTUS_ADAPTERS_COMMON_STREAM_GRAPH_H_
 
 #include "device.h"
-
-struct tac_adapter_graph {
-  tac_adapter_device_t *device;
-  driver_graph_t native;  // kept after it is final, because updates name its nodes
-  driver_executable_t executable;
-  size_t command_count;
-};
 
 tac_status_t graph_create(tac_adapter_device_t *device, tac_adapter_graph_t **out_graph);
 tac_status_t graph_add(tac_adapter_graph_t *graph, const tac_adapter_command_t *command,
@@ -21,6 +14,12 @@ tac_status_t graph_update(tac_adapter_graph_t *graph, tac_adapter_node_t *node,
 tac_status_t graph_set_launches(tac_adapter_graph_t *graph, uint32_t count,
                                 tac_adapter_node_t *const *nodes,
                                 const tac_adapter_command_t *const *commands);
+tac_status_t graph_capture(tac_adapter_device_t *device, const tac_adapter_native_t *native,
+                           tac_adapter_graph_t **out_graph);
 void graph_destroy(tac_adapter_graph_t *graph);
+
+// The device is current. `tags` is as in a submit.
+tac_status_t graph_launch(tac_adapter_graph_t *graph, tac_adapter_event_t *const *tags,
+                          driver_stream_t stream);
 
 #endif  // TACTUS_ADAPTERS_COMMON_STREAM_GRAPH_H_

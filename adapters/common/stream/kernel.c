@@ -52,6 +52,9 @@ static tac_status_t examine(const tac_adapter_device_t *device, driver_function_
 }
 
 static tac_status_t find_function(tac_adapter_kernel_t *kernel, driver_module_t module) {
+  if (!module) {
+    return ADAPTER_FAIL(TAC_ERROR_UNSUPPORTED, "the driver does not tell a native kernel's module");
+  }
   const driver_result_t result =
       driver.module_get_function(&kernel->function, module, kernel->name);
   if (!program_lacks_name(result)) return driver_check(result, &driver.module_get_function);
@@ -97,7 +100,7 @@ static tac_status_t load(tac_adapter_kernel_t *kernel, const tac_adapter_program
   if (!kernel->function) TRY(find_function(kernel, program->module));
   TRY(examine(kernel->device, kernel->function, &kernel->info));
   kernel->max_shared_bytes = kernel->device->facts.shared_bytes - kernel->info.local_memory_bytes;
-  TRY(find_twin(kernel, program->module));
+  if (program->module) TRY(find_twin(kernel, program->module));
   return read_arguments(kernel, program);
 }
 
@@ -121,6 +124,20 @@ static tac_status_t create(tac_adapter_program_t *program, const char *name, voi
 tac_status_t kernel_create(tac_adapter_program_t *program, const char *name, void *native,
                            tac_adapter_kernel_desc_t *out_desc) {
   RETURN_ON_DEVICE(program->device, create(program, name, native, out_desc));
+}
+
+static tac_status_t identify(driver_function_t function, char **out_name, void **out_program) {
+  const char *name = NULL;
+  driver_module_t module = NULL;
+  TRY(vendor_identify_function(function, &name, &module));
+  *out_program = module;
+  *out_name = strdup(name);
+  return *out_name ? TAC_OK : ADAPTER_OUT_OF_MEMORY("a kernel's name");
+}
+
+tac_status_t kernel_identify(tac_adapter_device_t *device, void *native, char **out_name,
+                             void **out_program) {
+  RETURN_ON_DEVICE(device, identify(native, out_name, out_program));
 }
 
 // Functions belong to their module.
@@ -222,6 +239,18 @@ tac_status_t kernel_prepare(const tac_adapter_launch_t *launch, kernel_call_t *o
   return offset[0] | offset[1] | offset[2] ? switch_to_twin(launch, out_call) : TAC_OK;
 }
 
+// The loader and kernel_prepare() have checked every limit that the driver tells.
+static const char *cause_of(driver_result_t result) {
+  switch (result) {
+  case DRIVER_TOO_MANY_GROUPS:
+    return "the work-groups of a cooperative launch must all fit on the device at once";
+  case DRIVER_OUT_OF_RESOURCES:
+    return "a work-group of that size needs more registers than the device has";
+  default:
+    return "the kernel was compiled for another work-group size or number of work-groups";
+  }
+}
+
 tac_status_t kernel_fail(const tac_adapter_launch_t *launch, const kernel_call_t *call,
                          driver_result_t result, const void *slot) {
   if (result != DRIVER_INVALID_VALUE && vendor_status(result) != TAC_ERROR_INVALID_LAUNCH) {
@@ -231,11 +260,11 @@ tac_status_t kernel_fail(const tac_adapter_launch_t *launch, const kernel_call_t
   const unsigned *block = call->native.block;
   return adapter_loader->fail(TAC_ERROR_INVALID_LAUNCH, result,
                               "'%s' cannot run as %u x %u x %u%s work-groups of %u x %u x %u with "
-                              "%u bytes of local memory: %s",
+                              "%u bytes of local memory: %s (%s)",
                               launch->kernel->name, grid[0], grid[1], grid[2],
                               launch->flags & TAC_LAUNCH_COOPERATIVE ? " cooperative" : "",
                               block[0], block[1], block[2], call->native.shared_bytes,
-                              driver_describe(result, slot).text);
+                              cause_of(result), driver_describe(result, slot).text);
 }
 
 tac_status_t kernel_launch(const tac_adapter_launch_t *launch, const kernel_call_t *call,

@@ -1,17 +1,20 @@
 #include "lane.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "event.h"
 #include "graph.h"
 #include "kernel.h"
 #include "memory.h"
+#include "native.h"
 #include "transfer.h"
 
 struct tac_adapter_lane {
   tac_adapter_device_t *device;
   driver_stream_t stream;  // a wrapped one may be NULL: the default stream of the device
   bool is_wrapped;
+  atomic_bool is_shared;  // the program has the stream too
 };
 
 static tac_status_t open_stream(tac_adapter_lane_t *lane, const tac_adapter_lane_desc_t *desc) {
@@ -35,7 +38,8 @@ static tac_status_t create(tac_adapter_device_t *device, const tac_adapter_lane_
                            tac_adapter_lane_t **out_lane, void **out_native) {
   tac_adapter_lane_t *lane = malloc(sizeof *lane);
   if (!lane) return ADAPTER_OUT_OF_MEMORY("a lane");
-  *lane = (tac_adapter_lane_t){.device = device, .is_wrapped = desc->flags & TAC_LANE_WRAP};
+  const bool is_wrapped = desc->flags & TAC_LANE_WRAP;
+  *lane = (tac_adapter_lane_t){.device = device, .is_wrapped = is_wrapped, .is_shared = is_wrapped};
   const tac_status_t status = open_stream(lane, desc);
   if (status != TAC_OK) {
     free(lane);
@@ -56,36 +60,76 @@ void lane_destroy(tac_adapter_lane_t *lane) {
   free(lane);
 }
 
+// ---- Streams that the program captures into a graph. What goes there does not run, and a query
+// or a wait for it would spoil the capture.
+
+static bool is_shared(const tac_adapter_lane_t *lane) {
+  return atomic_load_explicit(&lane->is_shared, memory_order_relaxed);
+}
+
+// `refused` says what cannot be done during a capture, or is NULL for work that may be captured.
+__attribute__((noinline)) static tac_status_t check_capture(const tac_adapter_lane_t *lane,
+                                                            const char *refused) {
+  driver_capture_status_t capture = DRIVER_CAPTURE_NONE;
+  const driver_result_t result = driver.stream_is_capturing(lane->stream, &capture);
+  if (result == DRIVER_CAPTURE_IMPLICIT) {
+    vendor_forget(result);
+    return ADAPTER_FAIL(TAC_ERROR_INVALID_STATE,
+                        "the queue's stream is the default one, which cannot be used while the "
+                        "program captures a blocking stream into a graph");
+  }
+  TRY(driver_check(result, &driver.stream_is_capturing));
+  if (capture == DRIVER_CAPTURE_NONE || !refused) return TAC_OK;
+  return ADAPTER_FAIL(TAC_ERROR_INVALID_STATE,
+                      "the program is capturing the queue's stream into a graph, so nothing runs "
+                      "there, and %s until the capture ends",
+                      refused);
+}
+
+static const char *why_not_captured(const tac_adapter_submit_t *submit) {
+  const tac_command_kind_t kind = submit->command->kind;
+  if (submit->signal) return "no tag, event or wait for the queue can be had";
+  if (submit->wait_count > 0) return "it cannot wait for other work";
+  const bool has_node = kind != TAC_COMMAND_GRAPH && kind != TAC_COMMAND_PREFETCH;
+  return has_node ? NULL : "it takes no graph and no prefetch";
+}
+
+static tac_status_t query(const tac_adapter_lane_t *lane) {
+  if (is_shared(lane)) TRY(check_capture(lane, "it cannot be queried"));
+  return device_show_output(lane->device, DRIVER_QUERY(stream_query, lane->stream));
+}
+
 tac_status_t lane_query(tac_adapter_lane_t *lane) {
-  RETURN_ON_DEVICE(lane->device, DRIVER_QUERY(stream_query, lane->stream));
+  RETURN_ON_DEVICE(lane->device, query(lane));
 }
 
 // ---- Submission. The device is current. Whatever can refuse a command comes before begin().
 
-// Stamps the submit time on a stream that is always idle. Without the wait, the stamp races with
-// the command's own.
+// The submit time is stamped on a stream that is always idle. Without the wait, the stamp races
+// with the command's own.
 static tac_status_t mark_submit(const tac_adapter_lane_t *lane, tac_adapter_event_t *event,
                                 tac_submit_time_t strategy) {
-  if (!event->submit) TRY(DRIVER_CALL(event_create, &event->submit, DRIVER_EVENT_TIMED));
-  TRY(DRIVER_CALL(event_record, event->submit, lane->device->submit_stream));
+  TRY(event_mark_submit(event));
   if (strategy != TAC_SUBMIT_TIME_EVENT_DEPENDENCY) return TAC_OK;
   return DRIVER_CALL(stream_wait, lane->stream, event->submit, 0);
+}
+
+static tac_status_t wait_for(const tac_adapter_lane_t *lane, const tac_adapter_event_t *event) {
+  if (event->device != lane->device) TRY(device_check(event->device));
+  return DRIVER_CALL(stream_wait, lane->stream, event->end, 0);
 }
 
 static inline tac_status_t begin(const tac_adapter_lane_t *lane,
                                  const tac_adapter_submit_t *submit) {
   tac_adapter_event_t *event = submit->signal;
   const bool is_timed = event && event->start;
-  if (is_timed) {
-    event->has_start = submit->command->kind != TAC_COMMAND_MARKER;
-    event->has_submit = submit->submit_time > TAC_SUBMIT_TIME_HOST_CLOCK;
-    if (event->has_submit) TRY(mark_submit(lane, event, submit->submit_time));
+  if (event) event_reuse(event);
+  if (is_timed && submit->submit_time > TAC_SUBMIT_TIME_HOST_CLOCK) {
+    TRY(mark_submit(lane, event, submit->submit_time));
   }
-  for (uint32_t i = 0; i < submit->wait_count; i++) {
-    TRY(DRIVER_CALL(stream_wait, lane->stream, submit->waits[i]->end, 0));
-  }
-  if (is_timed && event->has_start) return DRIVER_CALL(event_record, event->start, lane->stream);
-  return TAC_OK;
+  for (uint32_t i = 0; i < submit->wait_count; i++) TRY(wait_for(lane, submit->waits[i]));
+  const bool takes_time = submit->command->kind != TAC_COMMAND_MARKER;
+  return is_timed && takes_time ? event_mark_start(event, lane->stream) : TAC_OK;
 }
 
 static tac_status_t enqueue_launch(const tac_adapter_lane_t *lane,
@@ -98,14 +142,21 @@ static tac_status_t enqueue_launch(const tac_adapter_lane_t *lane,
 
 static tac_status_t run_transfer(const tac_adapter_lane_t *lane, const tac_adapter_submit_t *submit,
                                  const transfer_t *transfer) {
-  if (transfer->manner != TRANSFER_ASYNCHRONOUS && !(submit->flags & TAC_SUBMIT_MAY_BLOCK)) {
-    // A staged source is read at once, so nothing that could write it may be pending.
-    if (transfer->manner == TRANSFER_BLOCKING || submit->wait_count > 0) return TAC_NOT_READY;
-    TRY(DRIVER_QUERY(stream_query, lane->stream));
-  }
   TRY(begin(lane, submit));
   transfer_target_t target = {.device = lane->device, .stream = lane->stream};
   return transfer_run(transfer, &target);
+}
+
+// In relaxed mode.
+static tac_status_t run_with_host(const tac_adapter_lane_t *lane,
+                                  const tac_adapter_submit_t *submit, const transfer_t *transfer) {
+  if (is_shared(lane)) TRY(check_capture(lane, "it takes no transfer that needs the host"));
+  if (!(submit->flags & TAC_SUBMIT_MAY_BLOCK)) {
+    // A staged source is read at once, so nothing that could write it may be pending.
+    if (transfer->manner != TRANSFER_STAGED || submit->wait_count > 0) return TAC_NOT_READY;
+    TRY(DRIVER_QUERY(stream_query, lane->stream));
+  }
+  return run_transfer(lane, submit, transfer);
 }
 
 __attribute__((noinline)) static tac_status_t enqueue_transfer(const tac_adapter_lane_t *lane,
@@ -114,25 +165,36 @@ __attribute__((noinline)) static tac_status_t enqueue_transfer(const tac_adapter
   TRY(transfer_prepare(lane->device, submit->command, &transfer));
   if (transfer.manner == TRANSFER_ASYNCHRONOUS) return run_transfer(lane, submit, &transfer);
   const driver_capture_mode_t mode = capture_relax();
-  return capture_restore(mode, run_transfer(lane, submit, &transfer));
+  return capture_restore(mode, run_with_host(lane, submit, &transfer));
 }
 
-static tac_status_t enqueue(const tac_adapter_lane_t *lane, const tac_adapter_submit_t *submit) {
+// An older loader's submit ends before the tags.
+static tac_adapter_event_t *const *tags_of(const tac_adapter_submit_t *submit) {
+  return submit->struct_size > offsetof(tac_adapter_submit_t, tags) ? submit->tags : NULL;
+}
+
+static tac_status_t enqueue(tac_adapter_lane_t *lane, const tac_adapter_submit_t *submit) {
   const tac_adapter_command_t *command = submit->command;
+  if (is_shared(lane)) TRY(check_capture(lane, why_not_captured(submit)));
   switch (command->kind) {
   case TAC_COMMAND_LAUNCH:
     return enqueue_launch(lane, submit);
   case TAC_COMMAND_MARKER:
+    if (submit->flags & TAC_SUBMIT_LANE_SHARED) lane->is_shared = true;
     return begin(lane, submit);
   case TAC_COMMAND_COPY:
   case TAC_COMMAND_FILL:
     return enqueue_transfer(lane, submit);
   case TAC_COMMAND_PREFETCH:
+    if (DRIVER_PREFETCH_WAITS && !(submit->flags & TAC_SUBMIT_MAY_BLOCK)) return TAC_NOT_READY;
     TRY(begin(lane, submit));
     return memory_prefetch(lane->device, &command->as.prefetch, lane->stream);
   case TAC_COMMAND_GRAPH:
     TRY(begin(lane, submit));
-    return DRIVER_CALL(executable_launch, command->as.graph->executable, lane->stream);
+    return graph_launch(command->as.graph, tags_of(submit), lane->stream);
+  case TAC_COMMAND_NATIVE:
+    TRY(begin(lane, submit));
+    return native_call(lane->device, &command->as.native, lane->stream, NULL);
   default:
     return ADAPTER_FAIL(TAC_ERROR_UNSUPPORTED, "the adapter knows no command of kind %d",
                         (int)command->kind);

@@ -1,5 +1,15 @@
 #include "memory.h"
 
+tac_status_t memory_check_size(driver_result_t result, const void *slot, tac_memory_kind_t kind,
+                               size_t bytes) {
+  if (result != DRIVER_OUT_OF_MEMORY && result != DRIVER_INVALID_VALUE) {
+    return driver_check(result, slot);
+  }
+  return adapter_loader->fail(
+      kind == TAC_MEMORY_HOST ? TAC_ERROR_OUT_OF_HOST_MEMORY : TAC_ERROR_OUT_OF_DEVICE_MEMORY,
+      result, "there is no memory for %zu bytes: %s", bytes, driver_describe(result, slot).text);
+}
+
 static tac_status_t allocate(tac_memory_kind_t kind, size_t bytes, void **out_pointer) {
   void *host_pointer = NULL;
   driver_address_t address = 0;
@@ -15,17 +25,9 @@ static tac_status_t allocate(tac_memory_kind_t kind, size_t bytes, void **out_po
     result = driver.memory_allocate(&address, bytes);
     slot = &driver.memory_allocate;
   }
-  if (result == DRIVER_SUCCESS) {
+  if (result == DRIVER_SUCCESS)
     *out_pointer = host_pointer ? host_pointer : (void *)(uintptr_t)address;
-    return TAC_OK;
-  }
-  // The size is the only value that can be invalid.
-  if (result != DRIVER_OUT_OF_MEMORY && result != DRIVER_INVALID_VALUE) {
-    return driver_fail(result, slot);
-  }
-  return adapter_loader->fail(
-      kind == TAC_MEMORY_HOST ? TAC_ERROR_OUT_OF_HOST_MEMORY : TAC_ERROR_OUT_OF_DEVICE_MEMORY,
-      result, "there is no memory for %zu bytes: %s", bytes, driver_describe(result, slot).text);
+  return memory_check_size(result, slot, kind, bytes);
 }
 
 tac_status_t memory_allocate(tac_adapter_device_t *device, tac_memory_kind_t kind, size_t bytes,
@@ -49,6 +51,23 @@ tac_status_t memory_free(tac_adapter_device_t *device, tac_memory_kind_t kind, v
 tac_status_t memory_get_free(tac_adapter_device_t *device, uint64_t *out_bytes) {
   size_t total_bytes;
   RETURN_ON_DEVICE(device, DRIVER_CALL(memory_get_info, out_bytes, &total_bytes));
+}
+
+static tac_status_t identify(const void *pointer, tac_memory_info_t *out_info,
+                             tac_adapter_device_t **out_owner) {
+  tac_memory_kind_t kind = TAC_MEMORY_UNKNOWN;
+  int ordinal = 0;
+  TRY(vendor_locate(pointer, &kind, &ordinal));
+  if (kind == TAC_MEMORY_UNKNOWN) return TAC_OK;
+  TRY(vendor_extent(pointer, &out_info->base, &out_info->bytes));
+  out_info->kind = kind;
+  if (kind == TAC_MEMORY_DEVICE) *out_owner = device_at(ordinal);
+  return TAC_OK;
+}
+
+tac_status_t memory_identify(tac_adapter_device_t *device, const void *pointer,
+                             tac_memory_info_t *out_info, tac_adapter_device_t **out_owner) {
+  RETURN_ON_DEVICE(device, identify(pointer, out_info, out_owner));
 }
 
 // ---- Hints. They need a device that migrates pages on demand; another has no use for them.

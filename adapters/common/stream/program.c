@@ -38,7 +38,6 @@ tac_status_t program_fail(driver_result_t result, const void *slot, const char *
 
 tac_status_t program_wrap(tac_adapter_device_t *device, void *native,
                           tac_adapter_program_desc_t *out_desc) {
-  if (!native) return ADAPTER_FAIL(TAC_ERROR_INVALID_ARGUMENT, "the native module is null");
   tac_adapter_program_t parts = {.device = device, .module = native, .is_wrapped = true};
   RETURN_ON_DEVICE(device, program_create(&parts, out_desc));
 }
@@ -73,6 +72,9 @@ static tac_status_t find_global(driver_module_t module, const char *name, void *
 
 tac_status_t program_get_global(tac_adapter_program_t *program, const char *name,
                                 void **out_pointer, size_t *out_bytes) {
+  if (!program->module && program->is_wrapped) {
+    return ADAPTER_FAIL(TAC_ERROR_UNSUPPORTED, "the driver does not tell a native kernel's module");
+  }
   if (!program->module) {
     return ADAPTER_FAIL(TAC_ERROR_INVALID_STATE, "a program has no globals until it is linked");
   }

@@ -6,7 +6,7 @@
 
 struct tac_adapter_program {
   tac_adapter_device_t *device;
-  driver_module_t module;  // NULL if it is only an input for the linker
+  driver_module_t module;  // NULL for an input of the linker, and if it is not known
   bool is_wrapped;
   const void *image;  // the loader's, or `linked`; NULL if wrapped
   size_t image_bytes;

@@ -3,9 +3,7 @@
 include_guard(GLOBAL)
 
 function(tactus_add_stream_adapter backend)
-  set(shared clock.c device.c driver.c event.c graph.c kernel.c lane.c memory.c program.c
-    transfer.c)
-  list(TRANSFORM shared PREPEND "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/")
+  file(GLOB shared CONFIGURE_DEPENDS "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/*.c")
   tactus_add_adapter(${backend} ${shared} ${ARGN})
   target_include_directories(tactus_adapter_${backend} PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
   target_link_libraries(tactus_adapter_${backend} PRIVATE tactus_${backend}_headers)

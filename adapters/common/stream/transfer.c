@@ -1,15 +1,13 @@
 #include "transfer.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "host_transfer.h"
+#include "strided.h"
 
 // A pattern is written as this many elements at most; a longer one is uploaded.
 enum { MAX_PATTERN_ELEMENTS = 32 };
-
-static size_t smaller(size_t first, size_t second) {
-  return first < second ? first : second;
-}
 
 // ---- Preparing.
 
@@ -63,8 +61,11 @@ static tac_status_t prepare_fill(const tac_adapter_device_t *device, transfer_t 
   // Copies reach another device's memory without peer access, and sets do not.
   transfer->uploads_pattern = (kind == TAC_MEMORY_DEVICE && owner != device->ordinal) ||
                               fill->pattern_bytes / element_bytes_of(fill) > MAX_PATTERN_ELEMENTS;
-  if (transfer->uploads_pattern || kind == TAC_MEMORY_UNKNOWN ||
-      (is_of_host(kind) && !is_one_set(device, fill))) {
+  const bool is_plain = !transfer->uploads_pattern && is_one_set(device, fill);
+  if (kind == TAC_MEMORY_UNKNOWN ||
+      (kind == TAC_MEMORY_HOST && !(DRIVER_SETS_HOST_MEMORY && is_plain))) {
+    transfer->manner = TRANSFER_BY_HOST;
+  } else if (transfer->uploads_pattern || (is_of_host(kind) && !is_plain)) {
     transfer->manner = TRANSFER_BLOCKING;
   }
   return TAC_OK;
@@ -107,47 +108,22 @@ static tac_status_t step_set(transfer_target_t *target, const driver_set_t *set)
 
 // One step if the driver takes the pitches; else one for each slice, or at worst for each row.
 static tac_status_t run_copy(transfer_target_t *target, const tac_adapter_copy_t *copy) {
-  tac_adapter_copy_t step = *copy;
-  const size_t max_pitch = target->device->facts.max_pitch;
-  if (copy->destination_row_pitch > max_pitch || copy->source_row_pitch > max_pitch) {
-    step.rows = step.slices = 1;
-  } else if (copy->slices > 1 && (copy->destination_slice_pitch % copy->destination_row_pitch ||
-                                  copy->source_slice_pitch % copy->source_row_pitch)) {
-    step.slices = 1;
+  size_t rows = copy->rows;
+  size_t slices = copy->slices;
+  if (MAX(copy->destination_row_pitch, copy->source_row_pitch) > target->device->facts.max_pitch) {
+    rows = slices = 1;
+  } else if (copy->destination_slice_pitch % copy->destination_row_pitch ||
+             copy->source_slice_pitch % copy->source_row_pitch) {
+    slices = 1;
   }
-  if (step.slices == 1) {
-    if (step.rows == 1) step.destination_row_pitch = step.source_row_pitch = step.row_bytes;
-    step.destination_slice_pitch = step.rows * step.destination_row_pitch;
-    step.source_slice_pitch = step.rows * step.source_row_pitch;
-  }
-  for (size_t z = 0; z < copy->slices; z += step.slices) {
-    for (size_t y = 0; y < copy->rows; y += step.rows) {
-      step.destination = (char *)copy->destination + z * copy->destination_slice_pitch +
-                         y * copy->destination_row_pitch;
-      step.source =
-          (const char *)copy->source + z * copy->source_slice_pitch + y * copy->source_row_pitch;
-      TRY(step_copy(target, &step));
-    }
+  for (strided_walk_t walk = strided_split(copy, rows, slices); strided_next(&walk);) {
+    TRY(step_copy(target, &walk.piece));
   }
   return TAC_OK;
 }
 
 // ---- Fills. What one set cannot do is seeded at its start, and doubled by copies until it is
 // whole.
-
-static tac_status_t copy_within(transfer_target_t *target, const tac_adapter_fill_t *fill,
-                                size_t to_offset, size_t row_bytes, size_t rows) {
-  const tac_adapter_copy_t copy = {.destination = (char *)fill->destination + to_offset,
-                                   .source = fill->destination,
-                                   .row_bytes = row_bytes,
-                                   .rows = rows,
-                                   .slices = 1,
-                                   .destination_row_pitch = fill->row_pitch,
-                                   .source_row_pitch = fill->row_pitch,
-                                   .destination_kind = fill->destination_kind,
-                                   .source_kind = fill->destination_kind};
-  return run_copy(target, &copy);
-}
 
 static driver_set_t set_of_element(const tac_adapter_fill_t *fill, size_t offset) {
   driver_set_t set = {.destination = (char *)fill->destination + offset,
@@ -176,7 +152,7 @@ static tac_status_t seed_by_sets(transfer_target_t *target, const tac_adapter_fi
     *out_bytes = fill->row_bytes;
     return set_rows(target, fill, 1);
   }
-  const size_t repeats = smaller(fill->row_bytes / fill->pattern_bytes, DRIVER_SEEDED_REPEATS);
+  const size_t repeats = MIN(fill->row_bytes / fill->pattern_bytes, DRIVER_SEEDED_REPEATS);
   for (size_t offset = 0; offset < fill->pattern_bytes; offset += element_bytes) {
     driver_set_t set = set_of_element(fill, offset);
     set.rows = repeats;
@@ -199,9 +175,7 @@ static tac_status_t seed_by_upload(transfer_target_t *target, const tac_adapter_
 
 static tac_status_t run_fill(transfer_target_t *target, const transfer_t *transfer) {
   const tac_adapter_fill_t *fill = &transfer->fill;
-  const tac_memory_kind_t kind = fill->destination_kind;
-  if (transfer->manner == TRANSFER_BLOCKING &&
-      (kind == TAC_MEMORY_HOST || kind == TAC_MEMORY_UNKNOWN)) {
+  if (transfer->manner == TRANSFER_BY_HOST) {
     TRY(DRIVER_CALL(stream_synchronize, target->stream));  // for the stamp of its start
     host_fill(fill);
     return TAC_OK;
@@ -215,12 +189,8 @@ static tac_status_t run_fill(transfer_target_t *target, const transfer_t *transf
   } else {
     TRY(seed_by_sets(target, fill, &done));
   }
-  for (; done < fill->row_bytes; done *= 2) {
-    TRY(copy_within(target, fill, done, smaller(done, fill->row_bytes - done), 1));
-  }
-  for (size_t rows = 1; rows < fill->rows; rows *= 2) {
-    TRY(copy_within(target, fill, rows * fill->row_pitch, fill->row_bytes,
-                    smaller(rows, fill->rows - rows)));
+  for (tac_adapter_copy_t copy; strided_next_doubling(fill, &done, &copy);) {
+    TRY(run_copy(target, &copy));
   }
   return TAC_OK;
 }

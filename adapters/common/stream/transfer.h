@@ -19,6 +19,8 @@ typedef enum {
   TRANSFER_STAGED,
   // The call waits for the stream and for the transfer itself.
   TRANSFER_BLOCKING,
+  // The same, for a fill that the calling thread makes.
+  TRANSFER_BY_HOST,
 } transfer_manner_t;
 
 // A COPY or FILL command, with what the driver knows of its memory: here TAC_MEMORY_UNKNOWN is
