@@ -1,6 +1,5 @@
 // Every call works as a thread's first, and leaves the thread's CUDA context or HIP device alone,
 // and its capture mode.
-#include <dlfcn.h>
 #include <pthread.h>
 
 #include "workload.h"
@@ -10,22 +9,11 @@ typedef int get_function(void *out_value);
 typedef int set_function(intptr_t value);
 typedef int create_function(intptr_t *out_context, unsigned flags, int device);
 
-static void *driver_function(const char *name) {
-  static const char *const libraries[] = {"libamdhip64.so.7", "libamdhip64.so.6",
-                                          "libamdhip64.so.5", "libcuda.so.1"};
-  void *function = NULL;
-  for (size_t i = 0; !function && i < sizeof libraries / sizeof *libraries; i++) {
-    void *library = dlopen(libraries[i], RTLD_NOW | RTLD_NOLOAD);
-    if (library) function = dlsym(library, name);
-  }
-  REQUIRE(function != NULL);
-  return function;
-}
-
 static intptr_t get_current(void) {
   intptr_t current = 0;
   if (rig_backend_is("level_zero")) return 0;
-  get_function *get = driver_function(rig_backend_is("hip") ? "hipGetDevice" : "cuCtxGetCurrent");
+  get_function *get =
+      rig_driver_function(rig_backend_is("hip") ? "hipGetDevice" : "cuCtxGetCurrent");
   REQUIRE_EQ(get(&current), 0);
   return current;
 }
@@ -34,16 +22,16 @@ static intptr_t get_current(void) {
 static int take_capture_mode(void) {
   int mode = 0;
   if (rig_backend_is("level_zero")) return 0;
-  REQUIRE_EQ(((get_function *)driver_function("cuThreadExchangeStreamCaptureMode"))(&mode), 0);
+  REQUIRE_EQ(((get_function *)rig_driver_function("cuThreadExchangeStreamCaptureMode"))(&mode), 0);
   return mode;
 }
 
 static void choose_own(void) {
   intptr_t context;
   if (rig_backend_is("hip")) {
-    REQUIRE_EQ(((set_function *)driver_function("hipSetDevice"))(1), 0);
+    REQUIRE_EQ(((set_function *)rig_driver_function("hipSetDevice"))(1), 0);
   } else {
-    REQUIRE_EQ(((create_function *)driver_function("cuCtxCreate_v2"))(&context, 0, 0), 0);
+    REQUIRE_EQ(((create_function *)rig_driver_function("cuCtxCreate_v2"))(&context, 0, 0), 0);
   }
 }
 

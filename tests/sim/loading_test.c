@@ -25,6 +25,16 @@ SIM_CASE(loading, a_driver_that_fails_to_start) {
   check_unavailable(rig_backend_is("hip") ? "hip" : rig_function("cuInit", "zeInit"));
 }
 
+SIM_CASE_ON("cuda", loading, a_driver_that_is_too_old) {
+  setenv("TACTUS_SIM_CUDA_VERSION", "11080", 1);
+  check_unavailable("is for CUDA 11.8, and Tactus needs 12.0");
+}
+
+SIM_CASE_ON("cuda", loading, the_oldest_driver_that_serves) {
+  setenv("TACTUS_SIM_CUDA_VERSION", "12000", 1);
+  CHECK(rig_unavailable_reason() == NULL);
+}
+
 // CTest runs this one by itself, with a folder of broken libraries first on the library path.
 SIM_CASE(broken_library, is_named_in_the_reason) {
   const char *part_of_reason = getenv("TACTUS_TEST_REASON");

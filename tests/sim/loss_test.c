@@ -28,6 +28,59 @@ static void check_refuses_work_and_lets_go(rig *lost) {
   OK(tac_memory_free(lost->gate));
 }
 
+// As a program would, which then goes on with the driver alone.
+static void reset_first_device(bool uses_it_again) {
+  if (rig_backend_is("hip")) {
+    REQUIRE_EQ(((int (*)(void))rig_driver_function("hipDeviceReset"))(), 0);
+    if (uses_it_again) {
+      REQUIRE_EQ(((int (*)(void **, size_t))rig_driver_function("hipMalloc"))(&(void *){NULL}, 1),
+                 0);
+    }
+    return;
+  }
+  REQUIRE_EQ(((int (*)(int))rig_driver_function("cuDevicePrimaryCtxReset_v2"))(0), 0);
+  if (uses_it_again) {
+    REQUIRE_EQ(((int (*)(void **, int))rig_driver_function("cuDevicePrimaryCtxRetain"))(
+                   &(void *){NULL}, 0),
+               0);
+  }
+}
+
+// A stale handle that reaches the driver is a misuse, and fails the case.
+static void check_reset(bool uses_it_again, tac_status_t (*first_call)(rig *, tac_event_t *)) {
+  rig *reset = rig_open(0);
+  const rig *other = rig_open(1);
+  tac_event_t *event;
+  OK(tac_device_get_clock(reset->device,
+                          &(tac_clock_info_t){.struct_size = sizeof(tac_clock_info_t)}));
+  rig_launch(reset, rig_create_queue(reset, 0), &event);
+  OK(tac_event_wait(1, &event, TAC_WAIT_FOREVER));
+  reset_first_device(uses_it_again);
+  CHECK_EQ(first_call(reset, event), TAC_ERROR_DEVICE_LOST);
+  CHECK_STR_CONTAINS(tac_error_message(), "the program reset it");
+  OK(tac_event_release(event));
+  check_refuses_work_and_lets_go(reset);
+  (void)tac_device_trim(reset->device);
+  check_works(other);
+}
+
+static tac_status_t tag_queue(rig *on, tac_event_t *earlier) {
+  return tac_queue_tag(on->queue, 1, &earlier, &(tac_event_t *){NULL});
+}
+
+static tac_status_t create_kernel(rig *on, tac_event_t *earlier) {
+  (void)earlier;
+  return tac_kernel_create(on->program, "add", &(tac_kernel_t *){NULL});
+}
+
+SIM_CASE_ON("cuda hip", loss, a_reset_by_the_program_is_an_error_and_no_crash) {
+  check_reset(false, tag_queue);
+}
+
+SIM_CASE_ON("cuda hip", loss, so_it_is_once_the_program_has_a_new_context) {
+  check_reset(true, create_kernel);
+}
+
 static void *wait_for_event(void *event) {
   CHECK_EQ(tac_event_wait(1, (tac_event_t *[]){event}, TAC_WAIT_FOREVER), TAC_ERROR_DEVICE_LOST);
   return NULL;

@@ -1,5 +1,6 @@
 #include "rig.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -75,6 +76,18 @@ const char *rig_selector(void) {
 
 const char *rig_function(const char *cuda_name, const char *level_zero_name) {
   return rig_backend_is("level_zero") ? level_zero_name : cuda_name;
+}
+
+void *rig_driver_function(const char *name) {
+  static const char *const libraries[] = {"libamdhip64.so.7", "libamdhip64.so.6",
+                                          "libamdhip64.so.5", "libcuda.so.1"};
+  void *function = NULL;
+  for (size_t i = 0; !function && i < sizeof libraries / sizeof *libraries; i++) {
+    void *library = dlopen(libraries[i], RTLD_NOW | RTLD_NOLOAD);
+    if (library) function = dlsym(library, name);
+  }
+  REQUIRE(function != NULL);
+  return function;
 }
 
 sim_device *rig_sim(unsigned index) {

@@ -41,6 +41,8 @@ bool rig_backend_is(const char *backend);
 const char *rig_selector(void);
 // The name of a driver function in the backend's simulation.
 const char *rig_function(const char *cuda_name, const char *level_zero_name);
+// A function of the HIP runtime or the CUDA driver that Tactus has loaded.
+void *rig_driver_function(const char *name);
 // The simulation of the backend's device `index`. Does not start Tactus.
 sim_device *rig_sim(unsigned index);
 // Why the backend, or one of its devices, is unavailable. NULL if none is.

@@ -20,6 +20,7 @@ function(tactus_add_stream_test name backend)
 endfunction()
 
 tactus_add_stream_test(cuda cuda)
+add_subdirectory(cuda)
 foreach(major 5 6 7)
   tactus_add_stream_test(hip${major} hip TACTUS_SIM_HIP=${major})
 endforeach()

@@ -110,7 +110,6 @@ TEST_CASE(programs, an_offset_needs_the_twin_and_32_bits) {
 }
 
 TEST_CASE(wrapping, takes_the_null_stream) {
-  if (getenv("TACTUS_SIMULATED")) SKIP("the simulated driver counts any use of it as misuse");
   const rig_t *rig = rig_get();
   const tac_adapter_lane_desc_t desc = {.struct_size = sizeof desc, .flags = TAC_LANE_WRAP};
   tac_adapter_lane_t *lane;

@@ -65,9 +65,9 @@ const rig_t *rig_get(void) {
   tac_native_device_t native = {.struct_size = sizeof native};
   REQUIRE_OK(rig.adapter->device_open(rig.device, &native));
 
-  void *stream;
+  rig.context = native.context;
   const tac_adapter_lane_desc_t lane = {.struct_size = sizeof lane};
-  REQUIRE_OK(rig.adapter->lane_create(rig.device, &lane, &rig.lane, &stream));
+  REQUIRE_OK(rig.adapter->lane_create(rig.device, &lane, &rig.lane, &rig.stream));
   rig.image = read_image();
   tac_adapter_program_desc_t program = {.struct_size = sizeof program};
   REQUIRE_OK(rig.adapter->program_build(rig.device, &rig.image, &program));

@@ -27,7 +27,9 @@ typedef struct {
   bool is_cuda;
   tac_program_desc_t image;
   tac_adapter_program_t *program;
+  void *context;  // the native one
   tac_adapter_lane_t *lane;
+  void *stream;
   tac_adapter_kernel_t *empty;
 } rig_t;
 

@@ -222,7 +222,9 @@ static tac_status_t set_launches(driver_executable_t executable, uint32_t count,
 tac_status_t graph_set_launches(tac_adapter_graph_t *graph, uint32_t count,
                                 tac_adapter_node_t *const *nodes,
                                 const tac_adapter_command_t *const *commands) {
-  RETURN_ON_DEVICE(graph->device, set_launches(graph->executable, count, nodes, commands));
+  device_scope_t scope;
+  TRY(device_enter(graph->device, &scope));
+  return device_leave(&scope, set_launches(graph->executable, count, nodes, commands));
 }
 
 static tac_status_t launch_with_tags(const tac_adapter_graph_t *graph,

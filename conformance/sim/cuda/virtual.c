@@ -236,6 +236,19 @@ static CUresult set_access(char *base, size_t size, const CUmemAccessDesc *acces
   return CUDA_SUCCESS;
 }
 
+static CUresult get_access(const char *pointer, CUdevice device, unsigned long long *out_flags) {
+  const range *found = find_overlap(&mappings, pointer, 1);
+  VALID(found);
+  *out_flags = found->memory->device == device ? found->access : CU_MEM_ACCESS_FLAGS_PROT_NONE;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemGetAccess(unsigned long long *flags, const CUmemLocation *location, CUdeviceptr ptr) {
+  BEGIN(NEEDS_INIT);
+  VALID(flags && location);
+  RETURN_LOCKED(get_access(as_pointer(ptr), location->id, flags));
+}
+
 CUresult cuMemSetAccess(CUdeviceptr ptr, size_t size, const CUmemAccessDesc *desc, size_t count) {
   BEGIN(NEEDS_INIT);
   VALID(desc && count == 1 && desc->location.type == CU_MEM_LOCATION_TYPE_DEVICE);
