@@ -53,6 +53,13 @@ FUNCTION word operate(atomics_request request, cell_place cell, word operand) {
   }
 }
 
+// PoCL 7.1's work-item loops lose what `operate` returns if the barriers round it are conditional.
+#ifdef KERNELS_IN_OPENCL
+#define NEEDS_BARRIERS(request) 1
+#else
+#define NEEDS_BARRIERS(request) (request).in_local
+#endif
+
 KERNEL(apply, (VALUE(atomics_request, request), POINTER(word, cells), POINTER(const word, operands),
                POINTER(word, seen), LOCAL(word, block))) {
   uint32_t id = (uint32_t)global_id(0);
@@ -61,8 +68,8 @@ KERNEL(apply, (VALUE(atomics_request, request), POINTER(word, cells), POINTER(co
   cell.in_local = LOCAL_POINTER(word, block) + (uint32_t)local_id(0) / request.sharers;
   int copies = request.in_local && id % request.sharers == 0;
   if (copies) *cell.in_local = *cell.in_global;
-  if (request.in_local) group_barrier();
+  if (NEEDS_BARRIERS(request)) group_barrier();
   seen[id] = operate(request, cell, operands[id]);
-  if (request.in_local) group_barrier();
+  if (NEEDS_BARRIERS(request)) group_barrier();
   if (copies) *cell.in_global = *cell.in_local;
 }

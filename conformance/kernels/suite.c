@@ -95,10 +95,13 @@ FUNCTION void write_ids(ITEM_PARAMETER, GLOBAL_SPACE kernel_ids *out, twin_offse
   for (int d = 0; d < 3; d++) {
     out[index].global_id[d] = (uint32_t)global_id(d) + offset.items[d];
     out[index].local_id[d] = (uint32_t)local_id(d);
-    out[index].group_id[d] = (uint32_t)group_id(d);
     out[index].global_size[d] = (uint32_t)global_size(d);
     out[index].local_size[d] = (uint32_t)local_size(d);
   }
+  // Not in the loop: there PoCL 7.1 leaves the ids unresolved, and cannot load its own code.
+  out[index].group_id[0] = (uint32_t)group_id(0);
+  out[index].group_id[1] = (uint32_t)group_id(1);
+  out[index].group_id[2] = (uint32_t)group_id(2);
 }
 
 KERNEL(ids, (POINTER(kernel_ids, out))) {
