@@ -3,8 +3,8 @@
 include_guard(GLOBAL)
 
 set(TACTUS_KERNEL_DIR "${PROJECT_BINARY_DIR}/share/tactus/kernels")
-set(TACTUS_AMD_TARGETS gfx906 gfx908 gfx90a gfx942 gfx1030 gfx1100 gfx1101 gfx1201
-  CACHE STRING "AMD GPUs to build kernels for; those that clang does not know are passed over")
+set(TACTUS_AMD_TARGETS gfx90a gfx942 gfx1030 gfx1100 CACHE STRING
+  "AMD GPUs to build kernels for, if clang knows them; ROCm compiles for any other at run time")
 file(MAKE_DIRECTORY "${TACTUS_KERNEL_DIR}")
 
 # The other LLVM tools must be of clang's own version.
@@ -85,12 +85,13 @@ endfunction()
 # tactus_add_kernels(<target> <name> SOURCE <file> HEADERS <file>... [DEFINITIONS <NAME=value>...])
 #
 # Makes <target> build TACTUS_KERNEL_DIR/<name>.{so,cl,ptx,hipfb,spv}, and installs them. The OpenCL
-# C image is the definitions, the headers and the source, joined in that order.
+# C image is the definitions, the headers and the source, joined in that order; it is HIP too.
 function(tactus_add_kernels target name)
   cmake_parse_arguments(PARSE_ARGV 2 arg "" SOURCE "HEADERS;DEFINITIONS")
   list(TRANSFORM arg_HEADERS PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
   set(source "${CMAKE_CURRENT_SOURCE_DIR}/${arg_SOURCE}")
   set(stem "${TACTUS_KERNEL_DIR}/${name}")
+  list(APPEND arg_DEFINITIONS KERNELS_TAG=kernels_of_${name})
 
   add_library(${target}_host MODULE "${source}")
   target_link_libraries(${target}_host PRIVATE Tactus::headers)

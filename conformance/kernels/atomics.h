@@ -19,7 +19,7 @@
 #ifndef TACTUS_KERNELS_ATOMICS_H
 #define TACTUS_KERNELS_ATOMICS_H
 
-#if !defined(__OPENCL_VERSION__) && !defined(__OPENCL_C_VERSION__)
+#if !defined(__OPENCL_VERSION__) && !defined(__OPENCL_C_VERSION__) && !defined(__HIP__)
 #include <stdint.h>
 #endif
 

@@ -9,6 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "rocm_compiler.h"
+
 static _Thread_local char error_message[2 * PATH_MAX];
 
 __attribute__((format(printf, 2, 3))) static tac_status_t fail(tac_status_t status,
@@ -26,8 +28,12 @@ const char *tac_kernels_error_message(void) {
 
 // A bad handle gives empty strings here, and its error when the program is built.
 static tac_device_info_t info_of(tac_device_t *device) {
-  tac_device_info_t info = {
-      .struct_size = sizeof info, .backend = "", .name = "", .vendor = "", .device_version = ""};
+  tac_device_info_t info = {.struct_size = sizeof info,
+                            .architecture = "",
+                            .backend = "",
+                            .name = "",
+                            .vendor = "",
+                            .device_version = ""};
   tac_device_get_info(device, &info);
   return info;
 }
@@ -119,13 +125,41 @@ static const char *opencl_options(const tac_device_info_t *info) {
   return options[version][info->type == TAC_DEVICE_CPU];
 }
 
+// The prebuilt bundle if it names the processor, else what ROCm makes of the source.
+static tac_status_t read_for_amd(const char *name, const char *architecture, void **out_image,
+                                 size_t *out_bytes) {
+  char entry[96];
+  snprintf(entry, sizeof entry, "amdhsa--%s", architecture);
+  void *file = NULL;
+  if (tac_kernels_read(name, TAC_IMAGE_AMD_BUNDLE, &file, out_bytes) == TAC_OK &&
+      memmem(file, *out_bytes, entry, strlen(entry))) {
+    *out_image = file;
+    return TAC_OK;
+  }
+  free(file);
+  const tac_status_t status = tac_kernels_read(name, TAC_IMAGE_OPENCL_C, &file, out_bytes);
+  if (status != TAC_OK) return status;
+  rocm_output_t output;
+  const bool compiled = rocm_compile(file, architecture, &output);
+  free(file);
+  if (!compiled) {
+    return fail(TAC_ERROR_BUILD_FAILED, "cannot compile the kernels '%s' for %s: %s", name,
+                architecture, output.problem);
+  }
+  *out_image = output.code;
+  *out_bytes = output.bytes;
+  return TAC_OK;
+}
+
 tac_status_t tac_kernels_describe(tac_device_t *device, const char *name,
                                   tac_program_desc_t *out_desc) {
   tac_device_info_t info = info_of(device);
   tac_image_format_t format = tac_kernels_format(device);
   void *image = NULL;
   size_t bytes = 0;
-  tac_status_t status = tac_kernels_read(name, format, &image, &bytes);
+  tac_status_t status = format == TAC_IMAGE_AMD_BUNDLE
+                            ? read_for_amd(name, info.architecture, &image, &bytes)
+                            : tac_kernels_read(name, format, &image, &bytes);
   if (status != TAC_OK) return status;
   *out_desc = (tac_program_desc_t){
       .struct_size = sizeof *out_desc,

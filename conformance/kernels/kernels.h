@@ -28,7 +28,8 @@ tac_status_t tac_kernels_read(const char *name, tac_image_format_t format, void 
                               size_t *out_bytes);
 
 // Fills in all that tac_program_build needs for program `name` on the device. The caller frees
-// `image`; `options` is static.
+// `image`; `options` is static. An AMD GPU that the bundle lacks gets a code object from ROCm's own
+// compiler.
 tac_status_t tac_kernels_describe(tac_device_t *device, const char *name,
                                   tac_program_desc_t *out_desc);
 

@@ -12,14 +12,20 @@
 
 #if defined(__CUDA__) || defined(__HIP__)
 
-#include <stdint.h>
+// ROCm's compiler, as kernels.c runs it, has no headers at all.
+typedef __UINT8_TYPE__ uint8_t;
+typedef __UINT16_TYPE__ uint16_t;
+typedef __UINT32_TYPE__ uint32_t;
+typedef __UINT64_TYPE__ uint64_t;
+typedef __INT32_TYPE__ int32_t;
+typedef __INT64_TYPE__ int64_t;
 
 #define KERNELS_HAVE_OFFSET_TWINS 1
 #define KERNELS_HAVE_GLOBALS 1
 #define KERNEL(name, parameters) extern "C" __attribute__((global)) void name parameters
 // Neither language can require a size, only bound it.
 #define KERNEL_SIZED(size, name, parameters) \
-  extern "C" __attribute__((global, launch_bounds(size))) void name parameters
+  extern "C" __attribute__((global, AT_MOST(size))) void name parameters
 #define FUNCTION static __attribute__((device, always_inline)) inline
 #define PROGRAM_GLOBAL(type, name, value) __attribute__((device, used)) type name = value
 #define GLOBAL_SPACE
@@ -32,6 +38,9 @@ extern __attribute__((shared, aligned(128))) char dynamic_shared[];
 #define global_id(d) ((uint64_t)group_id(d) * local_size(d) + local_id(d))
 #define global_offset(d) 0
 #ifdef __HIP__
+// Its name tells the stand-in for HSA which host object has the same kernels.
+PROGRAM_GLOBAL(uint8_t, KERNELS_TAG, 0);
+#define AT_MOST(size) amdgpu_flat_work_group_size(1, size)
 #define local_id(d) AXIS(__builtin_amdgcn_workitem_id_, d)
 #define local_size(d) AXIS(__builtin_amdgcn_workgroup_size_, d)
 #define group_id(d) AXIS(__builtin_amdgcn_workgroup_id_, d)
@@ -41,6 +50,7 @@ extern __attribute__((shared, aligned(128))) char dynamic_shared[];
    __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup"))
 #else
 #define KERNELS_USE_PTX 1
+#define AT_MOST(size) launch_bounds(size)
 #define local_id(d) AXIS(__nvvm_read_ptx_sreg_tid_, d)
 #define local_size(d) AXIS(__nvvm_read_ptx_sreg_ntid_, d)
 #define group_id(d) AXIS(__nvvm_read_ptx_sreg_ctaid_, d)

@@ -26,7 +26,7 @@
 #ifndef TACTUS_KERNELS_SUITE_H
 #define TACTUS_KERNELS_SUITE_H
 
-#if !defined(__OPENCL_VERSION__) && !defined(__OPENCL_C_VERSION__)
+#if !defined(__OPENCL_VERSION__) && !defined(__OPENCL_C_VERSION__) && !defined(__HIP__)
 #include <stdint.h>
 #endif
 
