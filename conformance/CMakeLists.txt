@@ -1,3 +1,5 @@
+add_subdirectory(sim/hsa)
+
 file(GLOB cases CONFIGURE_DEPENDS cases/*.c)
 add_executable(tactus-cts harness/child.c harness/device_case.c harness/selection.c ${cases})
 target_link_libraries(tactus-cts PRIVATE tactus_test_fixture)
