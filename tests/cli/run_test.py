@@ -1,13 +1,11 @@
 """`tactus run` as a stand-in for its command, with and without a trace."""
 
-import shutil
 import signal
 import unittest
 
-from support import BUILD, TACTUS, CommandTest
+from support import TACTUS, CommandTest
 
 MODES = [[], ["--trace", "trace.json"]]
-SHOW_VARIABLES = ["sh", "-c", 'echo "$UR_ADAPTERS_FORCE_LOAD|${SYCL_DEVICE_ALLOWLIST-unset}"']
 
 
 class RunTest(CommandTest):
@@ -41,36 +39,6 @@ class RunTest(CommandTest):
     def test_json(self):
         expected = {"exit_code": 1, "signal": None, "traces": [], "kernels": []}
         self.assertEqual(self.result("run", "--", "false", code=1), expected)
-
-    def relocate(self, name, backends):
-        """A copy of the command and the loader, with those plugins. Returns the command."""
-        root = self.folder / name
-        (root / "bin").mkdir(parents=True)
-        (root / "lib/tactus/ur").mkdir(parents=True)
-        for library in BUILD.glob("lib/libtactus.so.*"):
-            shutil.copy(library, root / "lib")
-        for backend in backends:
-            (root / f"lib/tactus/ur/libur_adapter_{backend}.so.0").touch()
-        return shutil.copy(TACTUS, root / "bin")
-
-    def test_the_plugins_replace_discovery(self):
-        command = [self.relocate("a b", ["opencl", "cuda"]), "run", "--", *SHOW_VARIABLES]
-        plugin = f"{self.folder}/a b/lib/tactus/ur/libur_adapter_%s.so.0"
-        plugins = f"{plugin % 'cuda'},{plugin % 'opencl'}"
-        self.assertEqual(self.finish(self.start(*command, UR_ADAPTERS_FORCE_LOAD="/x")), (f"{plugins}|\n", ""))
-        self.assertEqual(self.finish(self.start(*command, SYCL_DEVICE_ALLOWLIST="own"))[0], f"{plugins}|own\n")
-
-    def test_without_plugins(self):
-        process = self.start(self.relocate("bare", []), "run", *SHOW_VARIABLES, UR_ADAPTERS_FORCE_LOAD="/x")
-        output, errors = self.finish(process)
-        self.assertEqual(output, "/x|unset\n")
-        self.assertIn("no UR plugins", errors)
-
-    def test_a_folder_that_oneapi_would_split(self):
-        process = self.start(self.relocate("a,b", ["cuda"]), "run", "--", "echo", "started")
-        output, errors = self.finish(process, 1)
-        self.assertEqual(output, "")
-        self.assertIn("the path has ':' or ','", errors)
 
 
 if __name__ == "__main__":

@@ -7,40 +7,10 @@
 #include "commands.h"
 #include "failure.h"
 #include "output.h"
-#include "process.h"
+#include "plugins.h"
 #include "summary.h"
 #include "supervise.h"
 #include "trace/file.h"
-
-// Forcing the list replaces the UR loader's discovery. That keeps Intel's adapters out, so each
-// device is listed once.
-static void place_plugins(bool tracing) {
-  static const char *const last_first[] = {"opencl", "level_zero", "hip", "cuda"};
-  static const char variable[] = "UR_ADAPTERS_FORCE_LOAD";
-  char *folder = process_library_path("tactus/ur");
-  bool usable = !strpbrk(folder, ":,");
-  int count = 0;
-  for (size_t i = 0; i < COUNT_OF(last_first); i++) {
-    char *path = text_format("%s/libur_adapter_%s.so.0", folder, last_first[i]);
-    if (access(path, R_OK) == 0) {
-      if (usable && !count) unsetenv(variable);
-      if (usable) process_prepend_variable(variable, path, ',');
-      count++;
-    }
-    free(path);
-  }
-  if (!count) {
-    fprintf(stderr, "tactus: no UR plugins in %s, so SYCL programs will not use Tactus\n", folder);
-  } else if (!usable) {
-    fprintf(stderr, "tactus: oneAPI cannot load plugins from %s: the path has ':' or ','\n",
-            folder);
-    if (!tracing) exit(EXIT_FAILED);
-  } else {
-    // Otherwise oneAPI's sycl.conf hides the OpenCL and Level Zero devices that are not Intel's.
-    setenv("SYCL_DEVICE_ALLOWLIST", "", 0);
-  }
-  free(folder);
-}
 
 // Absolute, since the command may change its folder.
 static char *absolute_pattern(span_t name) {
@@ -85,9 +55,12 @@ static int open_trace(const char *pattern) {
 static int run_main(int argc, char **argv) {
   const char *name = NULL;
   bool json;
+  bool all_backends = false;
   const option_t options[] = {
       {"trace", "FILE", "write a Chrome trace; %p is the process id (default: TACTUS_TRACE)",
        .text = &name},
+      {"all-backends", NULL, "run SYCL on Tactus in place of Intel's adapters too; a trace does",
+       .flag = &all_backends},
       {0}};
   char **command = argv + options_parse(&run_command, options, argc, argv, &json);
   if (!*command) die(EXIT_USAGE, "no command to run; see 'tactus run --help'");
@@ -100,7 +73,7 @@ static int run_main(int argc, char **argv) {
 
   int trace = pattern ? open_trace(pattern) : -1;
   if (pattern) setenv(SETTING_TRACE, pattern, 1);
-  place_plugins(pattern);
+  if (!plugins_place(all_backends || pattern) && !pattern) exit(EXIT_FAILED);
   if (!pattern && !json) supervise_exec(command);
 
   uint64_t start_ns = tac_time_now_ns();
