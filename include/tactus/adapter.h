@@ -66,7 +66,7 @@ typedef struct tac_adapter_loader_t {
 #define TAC_ADAPTER_UPDATES_LAUNCH 0x10U /* graph_update takes another kernel and sizes too */
 #define TAC_ADAPTER_GRAPH_TAGS 0x20U     /* graph_add takes a TAG, and `submit` its `tags` */
 /* Launches in a row run faster as a chain that graph_set_launches refills, so the loader batches
- * them. Set it only where that has been measured. */
+ * them. Set it only where that has been measured, and where a launch never has to wait. */
 #define TAC_ADAPTER_BATCHES 0x40U
 
 typedef struct tac_adapter_device_desc_t {

@@ -53,6 +53,7 @@ typedef struct tac_buffer tac_buffer_t;
 #define TAC_MAX_ARG_COUNT 1024U       /* arguments of one launch */
 #define TAC_MAX_ARG_BYTES 32764U      /* their values together; a device may allow less */
 #define TAC_MAX_GRAPH_NODES 16777216U /* commands and joins in one graph */
+#define TAC_MAX_HOST_CALLS 4096U      /* host functions and callbacks that run at once */
 #define TAC_MAX_RANGE_DEPTH 4096U     /* open ranges of one thread or queue */
 /* Unfinished commands that Tactus tracks on one lane of a queue: those with an event or a live
  * dependency, and those it holds back. At this depth an enqueue waits for the device; if the lane
@@ -558,7 +559,8 @@ typedef struct tac_queue_info_t {
 
 TAC_API tac_status_t tac_queue_get_info(tac_queue_t *queue, tac_queue_info_t *out_info);
 
-/* Has the driver start what it may be batching. Waits and queries do this by themselves. */
+/* Starts what Tactus or the driver may be batching. Waits and queries do this by themselves, and
+ * otherwise it happens within 200 us. Call it before you synchronize through the driver itself. */
 TAC_API tac_status_t tac_queue_flush(tac_queue_t *queue);
 
 /* Waits for the work enqueued before the call. Reports, once, the first command since the last
@@ -566,7 +568,8 @@ TAC_API tac_status_t tac_queue_flush(tac_queue_t *queue);
  * Errors: DEVICE_LOST; INVALID_STATE while recording, or in one of the queue's host functions. */
 TAC_API tac_status_t tac_queue_finish(tac_queue_t *queue);
 
-/* True only if all work enqueued so far has ended. Does not wait. */
+/* True only if all work enqueued so far has ended, native work on its handle too. It does not wait
+ * for that work; on OpenCL, asking about native work can take up to 10 ms. */
 TAC_API tac_status_t tac_queue_is_idle(tac_queue_t *queue, bool *out_idle);
 
 /* ---- Commands -------------------------------------------------------------------------------
@@ -682,9 +685,10 @@ TAC_API tac_status_t tac_queue_prefetch(tac_queue_t *queue, const void *pointer,
                                         uint32_t wait_count, tac_event_t *const *waits,
                                         tac_event_t **out_event);
 
-/* Runs on a thread of Tactus, never of a driver. It may block and may call Tactus, but must not
- * wait for work that follows it. At most 256 host functions and callbacks run at once. A cancelled
- * one is never called, so free its `user_data` from tac_event_on_complete. */
+/* Runs on a thread of Tactus, never of a driver, with the signal mask of the thread that enqueued
+ * it. It may block and may call Tactus, but must not wait for work that follows it. While
+ * TAC_MAX_HOST_CALLS are running, those that fall due wait their turn and new ones are refused. A
+ * cancelled one is never called, so free its `user_data` from tac_event_on_complete. */
 typedef void (*tac_host_function_t)(void *user_data);
 
 TAC_API tac_status_t tac_queue_host_function(tac_queue_t *queue, tac_host_function_t function,
@@ -829,8 +833,8 @@ TAC_API tac_status_t tac_event_get_submit_time(tac_event_t *event, uint64_t *out
 TAC_API tac_status_t tac_event_get_tag_times(tac_event_t *replay, tac_event_t *tag,
                                              tac_times_t *out_times);
 
-/* Called once, on a thread of Tactus, when the event has ended, also if it already has. The event
- * is valid during the call. It may block and may call Tactus. */
+/* Called once, as a host function is, when the event has ended, also if it already has. The event
+ * is valid during the call. */
 typedef void (*tac_event_callback_t)(tac_event_t *event, tac_status_t result, void *user_data);
 
 TAC_API tac_status_t tac_event_on_complete(tac_event_t *event, tac_event_callback_t callback,
@@ -981,22 +985,6 @@ TAC_API tac_status_t tac_kernel_wrap(tac_program_t *program, void *native, const
 TAC_API tac_status_t tac_device_wrap_kernel(tac_device_t *device, void *native,
                                             tac_kernel_t **out_kernel);
 
-/* ---- Names and ranges, for traces and other observers. Names are copied. -------------------- */
-
-/* Names the queue in the records of the commands that are enqueued from now on. */
-TAC_API tac_status_t tac_queue_set_name(tac_queue_t *queue, const char *name);
-
-/* Open a range of this thread's time, and close its innermost one.
- * Errors: LIMIT; INVALID_STATE if none is open. */
-TAC_API tac_status_t tac_range_push(const char *name);
-TAC_API tac_status_t tac_range_pop(void);
-
-/* The same for a queue. The range holds the commands that are enqueued while it is open, and adds
- * no command and no order. It is reported for each lane that ran some of them, from the first one's
- * start to the last one's end. */
-TAC_API tac_status_t tac_queue_range_push(tac_queue_t *queue, const char *name);
-TAC_API tac_status_t tac_queue_range_pop(tac_queue_t *queue);
-
 /* A buffer is one piece of memory under two names: a pointer for Tactus, and a cl_mem for native
  * code. Nothing is ever copied between them. Once it is released, it lasts until the device's
  * earlier work has ended. Errors of these two: UNSUPPORTED without TAC_CAP_NATIVE_BUFFERS. */
@@ -1014,6 +1002,22 @@ TAC_API tac_status_t tac_buffer_release(tac_buffer_t *buffer);
 TAC_API tac_status_t tac_buffer_get_native(tac_buffer_t *buffer, void **out_native);
 TAC_API tac_status_t tac_buffer_get_memory(tac_buffer_t *buffer, void **out_pointer,
                                            size_t *out_bytes);
+
+/* ---- Names and ranges, for traces and other observers. Names are copied. -------------------- */
+
+/* Names the queue in the records of the commands that are enqueued from now on. */
+TAC_API tac_status_t tac_queue_set_name(tac_queue_t *queue, const char *name);
+
+/* Open a range of this thread's time, and close its innermost one.
+ * Errors: LIMIT; INVALID_STATE if none is open. */
+TAC_API tac_status_t tac_range_push(const char *name);
+TAC_API tac_status_t tac_range_pop(void);
+
+/* The same for a queue. The range holds the commands that are enqueued while it is open, and adds
+ * no command and no order. It is reported for each lane that ran some of them, from the first one's
+ * start to the last one's end. */
+TAC_API tac_status_t tac_queue_range_push(tac_queue_t *queue, const char *name);
+TAC_API tac_status_t tac_queue_range_pop(tac_queue_t *queue);
 
 /* ---- Observers: every finished command, for profilers --------------------------------------- */
 

@@ -13,7 +13,7 @@ tac_status_t tac_device_marker(tac_device_t *device, tac_event_t **out_event) {
 
 static void give_up_spares(tac_queue_t *queue) {
   for (uint32_t i = 0; i < queue->lanes.count; i++) {
-    event_pool_put_spares(&queue->lanes.items[i]->spares);
+    event_pool_put_spares(&queue->lanes.items[i].lane->spares);
   }
   schedule_forget_barrier(queue);
 }

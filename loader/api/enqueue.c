@@ -1,32 +1,31 @@
 // The tac_queue_* commands. Each is checked (command.h), then recorded or scheduled on a lane.
 #include <stdlib.h>
 
+#include "engine/backlog.h"
 #include "engine/enqueue.h"
 #include "engine/observer.h"
 #include "engine/pressure.h"
 #include "engine/waits.h"
 #include "graph/graph.h"
+#include "queue/roster.h"
 #include "queue/schedule.h"
 
-static lane_work_t work_for(const tac_queue_t *queue, const command_t *command,
-                            tac_event_t **out_event) {
+static lane_work_t work_for(const tac_queue_t *queue, const command_t *command, uint32_t wait_count,
+                            tac_event_t *const *waits, tac_event_t **out_event) {
   bool is_profiled = (queue->desc.flags & TAC_QUEUE_PROFILING) || command->kind == TAC_COMMAND_TAG;
   return (lane_work_t){.command = command,
+                       .waits = waits,
+                       .wait_count = wait_count,
                        .has_times = out_event && is_profiled,
                        .submit_time = queue->desc.submit_time,
                        .out_event = out_event};
 }
 
-// Hold the queue's lock.
-OUT_OF_LINE static tac_status_t record_or_schedule(tac_queue_t *queue, const command_t *command,
-                                                   tac_graph_t *graph, uint32_t wait_count,
-                                                   tac_event_t *const *waits,
-                                                   tac_event_t **out_event, lane_t **out_lane) {
+// Hold the queue's lock. `graph` is the one to replay, or NULL.
+OUT_OF_LINE static tac_status_t record_or_schedule(tac_queue_t *queue, lane_work_t work,
+                                                   tac_graph_t *graph, lane_t **out_lane) {
   bool has_nodes = false;
-  if (wait_count > 0) TRY(waits_check_list(wait_count, waits, &has_nodes));
-  lane_work_t work = work_for(queue, command, out_event);
-  work.waits = waits;
-  work.wait_count = wait_count;
+  if (work.wait_count > 0) TRY(waits_check_list(work.wait_count, work.waits, &has_nodes));
   work.is_reported = observer_is_watching();
   bool is_recorded = false;
   if (queue->recorder || has_nodes) TRY(graph_record(queue, &work, &is_recorded));
@@ -35,7 +34,6 @@ OUT_OF_LINE static tac_status_t record_or_schedule(tac_queue_t *queue, const com
                : queue_schedule(queue, &work, out_lane);
 }
 
-// `graph` is the one to replay, or NULL.
 static tac_status_t enqueue(tac_queue_t *queue, const command_t *command, tac_graph_t *graph,
                             uint32_t wait_count, tac_event_t *const *waits,
                             tac_event_t **out_event) {
@@ -43,12 +41,13 @@ static tac_status_t enqueue(tac_queue_t *queue, const command_t *command, tac_gr
   lock_acquire(&queue->lock);
   lane_t *lane = queue->order.current;
   if (UNLIKELY(wait_count > 0 || graph || !queue->order.has_one_lane || queue->recorder ||
-               lane->ring.held > 0 || observer_is_watching())) {
+               !roster_is_active(queue) || lane->ring.held > 0 || observer_is_watching())) {
     lane_t *chosen = lane;
-    status = record_or_schedule(queue, command, graph, wait_count, waits, out_event, &chosen);
+    status = record_or_schedule(queue, work_for(queue, command, wait_count, waits, out_event),
+                                graph, &chosen);
     lane = chosen;
   } else {
-    lane_work_t work = work_for(queue, command, out_event);
+    lane_work_t work = work_for(queue, command, 0, NULL, out_event);
     status = lane_enqueue(lane, &work);
   }
   lock_release(&queue->lock);
@@ -124,6 +123,35 @@ tac_status_t tac_queue_host_function(tac_queue_t *queue, tac_host_function_t fun
   command_t command;
   TRY(command_from_host_function(&command, function, user_data));
   return enqueue(queue, &command, NULL, wait_count, waits, out_event);
+}
+
+// The function is the program's, so it runs with no lock held: as a command that is held back, and
+// that the caller then runs itself.
+tac_status_t tac_queue_native_command(tac_queue_t *queue, const tac_native_command_t *command,
+                                      uint32_t wait_count, tac_event_t *const *waits,
+                                      tac_event_t **out_event) {
+  TRY(handle_check(queue, HANDLE_QUEUE));
+  command_t checked;
+  TRY(command_from_native(&checked, queue->device, command));
+  tac_event_t *event = NULL;
+  tac_event_t *held = NULL;
+  bool is_callers = false;
+  lane_work_t work = work_for(queue, &checked, wait_count, waits, out_event ? &event : NULL);
+  work.out_held = &held;
+  work.out_is_callers = &is_callers;
+  lane_t *lane = NULL;
+  lock_acquire(&queue->lock);
+  tac_status_t status = record_or_schedule(queue, work, NULL, &lane);
+  lock_release(&queue->lock);
+  if (is_callers) status = backlog_run_native(held);
+  event_unref(held);
+  if (status != TAC_OK) {
+    event_release(event);
+    return status;
+  }
+  if (lane) pressure_keep_up(lane);
+  if (out_event) *out_event = event;
+  return TAC_OK;
 }
 
 HOT_PATH static tac_status_t enqueue_plain(tac_queue_t *queue, tac_command_kind_t kind,

@@ -1,10 +1,9 @@
 // The calls on an event, which may be a command's, the host's, a wrapped one or a recorded one.
-#include <stdlib.h>
-
-#include "engine/event_state.h"
+#include "engine/callback.h"
 #include "engine/foreign.h"
 #include "engine/progress.h"
 #include "engine/service.h"
+#include "engine/wait.h"
 #include "engine/waits.h"
 #include "graph/graph.h"
 
@@ -57,7 +56,7 @@ tac_status_t tac_event_signal(tac_event_t *event, tac_status_t result) {
 
 tac_status_t tac_event_query(tac_event_t *event) {
   TRY(handle_check(event, HANDLE_EVENT));
-  tac_status_t status = progress_query(event);
+  tac_status_t status = wait_query(event);
   if (status == TAC_NOT_READY) return FAIL(TAC_NOT_READY, "the event is still pending");
   return status == TAC_OK ? event_result(event) : status;
 }
@@ -67,9 +66,10 @@ tac_status_t tac_event_wait(uint32_t count, tac_event_t *const *events, uint64_t
   bool has_nodes = false;
   TRY(waits_check_list(count, events, &has_nodes));
   for (uint32_t i = 0; has_nodes && i < count; i++) TRY(handle_check(events[i], HANDLE_EVENT));
+  for (uint32_t i = 1; i < count; i++) wait_hasten(events[i]);
   uint64_t deadline = progress_deadline(timeout_ns);
   for (uint32_t i = 0; i < count; i++) {
-    tac_status_t status = progress_wait(events[i], deadline);
+    tac_status_t status = wait_for(events[i], deadline);
     if (status == TAC_NOT_READY) return FAIL(TAC_NOT_READY, "the wait timed out at event %u", i);
     if (status != TAC_ERROR_DEVICE_LOST) TRY(status);
   }
@@ -77,36 +77,13 @@ tac_status_t tac_event_wait(uint32_t count, tac_event_t *const *events, uint64_t
   return TAC_OK;
 }
 
-typedef struct {
-  job_t job;
-  tac_event_t *event;
-  uint64_t ref;
-  tac_event_callback_t function;
-  void *user_data;
-} callback_t;
-
-static void run_callback(job_t *job) {
-  callback_t callback = *(callback_t *)job;
-  free(job);
-  tac_event_t *event = callback.event;
-  handle_ref(&event->handle, REF_USER - callback.ref);
-  callback.function(event, event_result(event), callback.user_data);
-  event_release(event);
-}
-
 tac_status_t tac_event_on_complete(tac_event_t *event, tac_event_callback_t callback,
                                    void *user_data) {
   TRY(handle_check(event, HANDLE_EVENT));
   CHECK_POINTER(callback);
   TRY(service_start());
-  callback_t *pending = malloc(sizeof *pending);
-  if (!pending) return OUT_OF_MEMORY("a callback");
-  // A caller's reference keeps a command's times, but would keep a host event from being cancelled.
-  uint64_t ref = event->origin == ORIGIN_HOST ? REF_INTERNAL : REF_USER;
-  handle_ref(&event->handle, ref);
-  *pending = (callback_t){{.run = run_callback}, event, ref, callback, user_data};
-  if (!event_park(event, EVENT_COMPLETE, &pending->job)) worker_post(&pending->job);
-  return TAC_OK;
+  wait_hasten(event);
+  return callback_add(event, callback, user_data);
 }
 
 // ---- Interop ----
@@ -116,7 +93,8 @@ tac_status_t tac_event_get_native(tac_event_t *event, void **out_native) {
   CHECK_POINTER(out_native);
   if (event->device) {
     TRY(device_require_natives(event->device));
-    if (event_state(event) == EVENT_HELD) {
+    wait_hasten(event);
+    if (event_state(event) < EVENT_SUBMITTED) {
       return FAIL(TAC_NOT_READY, "the event's command is held back, so it has no native event yet");
     }
   }

@@ -5,10 +5,14 @@
 #include "engine/event_state.h"
 #include "engine/pressure.h"
 #include "engine/progress.h"
+#include "engine/wait.h"
 #include "graph/graph.h"
 #include "queue/lanes.h"
 #include "queue/retire.h"
 #include "queue/schedule.h"
+
+// How long a marker may take on an idle queue, if the driver's thread is short of a core.
+#define PROBE_PATIENCE_NS (10 * NS_PER_MS)
 
 static tac_status_t create(tac_device_t *device, const tac_queue_desc_t *desc, bool is_wrapped,
                            void *wrapped, tac_queue_t **out_queue) {
@@ -63,20 +67,15 @@ tac_status_t tac_queue_get_info(tac_queue_t *queue, tac_queue_info_t *out_info) 
   return TAC_OK;
 }
 
-// Until it gives anything but TAC_OK.
-static tac_status_t for_each_lane(tac_queue_t *queue, tac_status_t (*visit)(lane_t *lane)) {
+tac_status_t tac_queue_flush(tac_queue_t *queue) {
+  TRY(handle_check(queue, HANDLE_QUEUE));
   tac_status_t status = device_check_alive(queue->device);
   lock_acquire(&queue->lock);
   for (uint32_t i = 0; i < queue->lanes.count && status == TAC_OK; i++) {
-    status = visit(queue->lanes.items[i]);
+    status = lane_flush(queue->lanes.items[i].lane);
   }
   lock_release(&queue->lock);
   return status;
-}
-
-tac_status_t tac_queue_flush(tac_queue_t *queue) {
-  TRY(handle_check(queue, HANDLE_QUEUE));
-  return for_each_lane(queue, lane_flush);
 }
 
 // Hold the queue's lock.
@@ -86,7 +85,8 @@ static tac_status_t check_can_wait(tac_queue_t *queue) {
   }
   const lane_t *running = backlog_running_lane();
   if (!running || running->owner.queue_id != queue->id) return TAC_OK;
-  return FAIL(TAC_ERROR_INVALID_STATE, "a host function cannot wait for its own queue");
+  return FAIL(TAC_ERROR_INVALID_STATE,
+              "a host function or native function cannot wait for its own queue");
 }
 
 tac_status_t tac_queue_finish(tac_queue_t *queue) {
@@ -97,9 +97,12 @@ tac_status_t tac_queue_finish(tac_queue_t *queue) {
   tac_status_t status = check_can_wait(queue);
   if (status == TAC_OK) status = lanes_fence_all(queue, &fences);
   lock_release(&queue->lock);
-  for (uint32_t i = 0; i < fences.count; i++) pressure_keep_up(fences.items[i]->lane);
+  for (uint32_t i = 0; i < fences.count; i++) {
+    if (i > 0) wait_hasten(fences.items[i]);
+    pressure_keep_up(fences.items[i]->lane);
+  }
   for (uint32_t i = 0; i < fences.count && status == TAC_OK; i++) {
-    status = progress_wait(fences.items[i], TAC_WAIT_FOREVER);
+    status = wait_for(fences.items[i], TAC_WAIT_FOREVER);
   }
   event_list_clear(&fences);
   TRY(status);
@@ -110,7 +113,19 @@ tac_status_t tac_queue_finish(tac_queue_t *queue) {
 tac_status_t tac_queue_is_idle(tac_queue_t *queue, bool *out_idle) {
   TRY(handle_check(queue, HANDLE_QUEUE));
   CHECK_POINTER(out_idle);
-  tac_status_t status = for_each_lane(queue, lane_query);
+  tac_status_t status = device_check_alive(queue->device);
+  tac_event_t *probe = NULL;
+  lock_acquire(&queue->lock);
+  for (uint32_t i = 0; i < queue->lanes.count && status == TAC_OK; i++) {
+    lane_t *lane = queue->lanes.items[i].lane;
+    if (!lane->is_shared) status = lane_query(lane, NULL);
+  }
+  if (status == TAC_OK && queue->order.current->is_shared) {
+    status = lane_query(queue->order.current, &probe);
+  }
+  lock_release(&queue->lock);
+  if (probe) status = progress_wait(probe, progress_deadline(PROBE_PATIENCE_NS));
+  event_unref(probe);
   if (status != TAC_NOT_READY) TRY(status);
   TRY(device_check_alive(queue->device));
   *out_idle = status == TAC_OK;
@@ -123,8 +138,7 @@ static tac_status_t share_lane(tac_queue_t *queue, lane_t **out_lane, tac_event_
   TRY(check_can_wait(queue));
   TRY(schedule_in_order(queue));
   lane_t *lane = *out_lane = queue->order.current;
-  if (lane->ring.held > 0) *out_held = ring_ref_last(&lane->ring);
-  return *out_held ? TAC_OK : lane_share(lane);
+  return lane_share(lane, out_held);
 }
 
 tac_status_t tac_queue_get_native(tac_queue_t *queue, void **out_native) {
@@ -141,6 +155,7 @@ tac_status_t tac_queue_get_native(tac_queue_t *queue, void **out_native) {
       if (status == TAC_OK) *out_native = lane->native_handle;
       return status;
     }
+    backlog_run_until(held);
     while (event_state(held) == EVENT_HELD) event_sleep(held, TAC_WAIT_FOREVER);
     event_unref(held);
   }

@@ -44,22 +44,38 @@ void process_wake_one(_Atomic uint32_t *word) {
   syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
 }
 
-tac_status_t process_start_thread(void *(*run)(void *), const char *name) {
+signal_mask_t process_signal_mask(void) {
+  sigset_t blocked;
+  signal_mask_t mask = 0;
+  pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+  memcpy(&mask, &blocked, sizeof mask);
+  return mask;
+}
+
+signal_mask_t process_set_signal_mask(signal_mask_t mask) {
+  sigset_t blocked;
+  sigset_t old;
+  sigemptyset(&blocked);
+  memcpy(&blocked, &mask, sizeof mask);
+  pthread_sigmask(SIG_SETMASK, &blocked, &old);
+  memcpy(&mask, &old, sizeof mask);
+  return mask;
+}
+
+tac_status_t process_start_thread(void *(*run)(void *)) {
+  static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS};
   process_begin_use();
   sigset_t blocked;
   sigset_t old;
   sigfillset(&blocked);
-  sigdelset(&blocked, SIGSEGV);  // A fault in a host function must reach the program's handler.
-  sigdelset(&blocked, SIGBUS);
+  for (size_t i = 0; i < COUNT_OF(faults); i++) sigdelset(&blocked, faults[i]);
   pthread_sigmask(SIG_SETMASK, &blocked, &old);
   pthread_t thread;
   int error = pthread_create(&thread, NULL, run, NULL);
   pthread_sigmask(SIG_SETMASK, &old, NULL);
   if (error != 0) {
-    return FAIL(TAC_ERROR_OUT_OF_HOST_MEMORY, "cannot start the thread %s: %s", name,
-                strerrordesc_np(error));
+    return FAIL(TAC_ERROR_OUT_OF_HOST_MEMORY, "cannot start a thread: %s", strerrordesc_np(error));
   }
-  pthread_setname_np(thread, name);
   pthread_detach(thread);
   return TAC_OK;
 }

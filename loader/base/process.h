@@ -38,8 +38,15 @@ void process_sleep_on(_Atomic uint32_t *word, uint32_t value, uint64_t duration_
 void process_wake(_Atomic uint32_t *word);
 void process_wake_one(_Atomic uint32_t *word);
 
-// Starts a detached thread that takes no signals.
-tac_status_t process_start_thread(void *(*run)(void *), const char *name);
+// Starts a detached thread that takes no signals but those of its own faults.
+tac_status_t process_start_thread(void *(*run)(void *));
+
+// The signals that a thread blocks: the part of a sigset_t that Linux uses.
+typedef uint64_t signal_mask_t;
+
+signal_mask_t process_signal_mask(void);
+// Returns the old one.
+signal_mask_t process_set_signal_mask(signal_mask_t mask);
 
 uint64_t process_thread_id(void);
 

@@ -1,11 +1,13 @@
 #include "base/worker.h"
 
 #include <pthread.h>
+#include <sys/prctl.h>
 
 #include "base/process.h"
 
-// After this long without a job, all workers but one end.
-enum { IDLE_SECONDS = 5 };
+// After this long without a job a worker ends, so that none outlives the program's threads.
+enum { IDLE_SECONDS = 2 };
+enum { TIMER_SLACK_NS = 5000 };  // Jobs that poll sleep for tens of microseconds.
 
 static struct {
   pthread_mutex_t lock;  // Guards the rest. No other lock is taken under it.
@@ -20,7 +22,7 @@ static _Thread_local bool is_worker;
 static void *work(void *unused);
 
 static tac_status_t add_worker(void) {
-  tac_status_t status = process_start_thread(work, "tactus-worker");
+  tac_status_t status = process_start_thread(work);
   if (status == TAC_OK) {
     pool.count++;
     pool.idle++;
@@ -28,11 +30,11 @@ static tac_status_t add_worker(void) {
   return status;
 }
 
-// If no thread can be had, the first job waits for a busy worker instead.
+// If no thread can be had, the first job waits for a busy worker, or for the next try.
 static void find_worker(void) {
   if (pool.idle > 0) {
     pthread_cond_signal(&pool.posted);
-  } else if (pool.count < WORKER_LIMIT) {
+  } else {
     (void)add_worker();
   }
 }
@@ -40,15 +42,11 @@ static void find_worker(void) {
 // Returns NULL when this worker is no longer needed.
 static job_t *await_job(void) {
   while (!pool.first) {
-    if (pool.count == 1) {
-      pthread_cond_wait(&pool.posted, &pool.lock);
-      continue;
-    }
     struct timespec deadline;
     clock_gettime(CLOCK_MONOTONIC, &deadline);
     deadline.tv_sec += IDLE_SECONDS;
     int timed_out = pthread_cond_clockwait(&pool.posted, &pool.lock, CLOCK_MONOTONIC, &deadline);
-    if (timed_out && !pool.first && pool.count > 1) return NULL;
+    if (timed_out && !pool.first) return NULL;
   }
   job_t *job = pool.first;
   pool.first = job->next;
@@ -57,6 +55,8 @@ static job_t *await_job(void) {
 
 static void *work(void *unused) {
   is_worker = true;
+  prctl(PR_SET_NAME, "tactus-worker");
+  prctl(PR_SET_TIMERSLACK, TIMER_SLACK_NS);
   pthread_mutex_lock(&pool.lock);
   for (job_t *job = await_job(); job; job = await_job()) {
     pool.idle--;
@@ -85,6 +85,12 @@ void worker_post(job_t *job) {
   *(pool.first ? &pool.last->next : &pool.first) = job;
   pool.last = job;
   find_worker();
+  pthread_mutex_unlock(&pool.lock);
+}
+
+void worker_retry(void) {
+  pthread_mutex_lock(&pool.lock);
+  if (pool.first) find_worker();
   pthread_mutex_unlock(&pool.lock);
 }
 

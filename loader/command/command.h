@@ -52,6 +52,25 @@ tac_status_t command_from_prefetch(command_t *command, const tac_device_t *devic
                                    const void *pointer, size_t bytes);
 tac_status_t command_from_host_function(command_t *command, tac_host_function_t function,
                                         void *user_data);
+tac_status_t command_from_native(command_t *command, const tac_device_t *device,
+                                 const tac_native_command_t *native);
+
+// Stands between an adapter and a native function, so that the function's status is not taken for
+// the driver's. command_native_result() turns the status of the adapter's call into the command's.
+typedef struct {
+  tac_adapter_command_t command;  // To be given in place of the original.
+  tac_adapter_native_t original;
+  tac_status_t status;
+} native_call_t;
+
+void command_begin_native(native_call_t *call, const command_t *command);
+tac_status_t command_native_result(const native_call_t *call, tac_status_t status);
+
+// Whether running it runs the program's own code.
+static inline bool command_calls_program(const command_t *command) {
+  tac_command_kind_t kind = command->native.kind;
+  return kind == TAC_COMMAND_HOST_FUNCTION || kind == TAC_COMMAND_NATIVE;
+}
 
 // How many bytes it copies, fills or prefetches.
 uint64_t command_bytes(const command_t *command);

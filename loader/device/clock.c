@@ -88,6 +88,11 @@ void device_clock_calibrate(tac_device_t *device, uint64_t time_ns) {
   pthread_mutex_unlock(&device->clock.sampling);
 }
 
+void device_clock_prepare(tac_device_t *device) {
+  bool is_mapped = !(device->desc.flags & TAC_ADAPTER_HOST_CLOCK) && device->desc.stamp_bits > 0;
+  if (is_mapped && !device_clock_tried_since(&device->clock, 1)) device_clock_calibrate(device, 1);
+}
+
 void device_clock_renew(tac_device_t *device, bool at_once) {
   device_clock_t *clock = &device->clock;
   if (device->desc.flags & TAC_ADAPTER_HOST_CLOCK) return;

@@ -53,6 +53,10 @@ static inline bool device_clock_covers(device_clock_t *clock, uint64_t time_ns) 
 // Calibrates, unless that has been tried since `time_ns`. Waits for the device, so hold no lock.
 void device_clock_calibrate(tac_device_t *device, uint64_t time_ns);
 
+// Calibrates if that was never tried. Call before the device gets work: a busy one may give no
+// sample, and then an earlier calibration has to serve.
+void device_clock_prepare(tac_device_t *device);
+
 // Has a worker calibrate if that is due, or `at_once`.
 void device_clock_renew(tac_device_t *device, bool at_once);
 

@@ -1,5 +1,6 @@
 #include "engine/backlog.h"
 
+#include "base/host_call.h"
 #include "engine/event_state.h"
 #include "engine/progress.h"
 #include "engine/submit.h"
@@ -8,6 +9,8 @@
 
 // Polling this long for a command that is about to end is quicker than a trip through the service.
 #define BRIEF_WAIT_NS (50 * NS_PER_US)
+// How long a command is left for a waiter.
+#define WAITER_GRACE_NS (10 * NS_PER_US)
 
 static _Thread_local const lane_t *running_lane;
 
@@ -19,57 +22,92 @@ static tac_event_t *first_held(const lane_t *lane) {
   return ring_at(&lane->ring, ring_first_held(&lane->ring));
 }
 
-// False if the drain had to be parked.
-static bool reach(lane_t *lane, tac_event_t *event, event_state_t state) {
+// ---- Waiting for a command's turn. These give false if the drain had to be parked. ----
+
+typedef struct {
+  lane_t *lane;
+  uint64_t patience_ns;  // For each event that is with the driver.
+} turn_t;
+
+static bool reach(turn_t turn, tac_event_t *event, event_state_t state) {
   if (state == EVENT_COMPLETE && event_state(event) == EVENT_SUBMITTED) {
-    (void)progress_wait(event, progress_deadline(BRIEF_WAIT_NS));
+    (void)progress_wait(event, progress_deadline(turn.patience_ns));
   }
-  return event_state(event) >= state || !event_park(event, state, &lane->backlog.drain);
+  return event_state(event) >= state || !event_park(event, state, &turn.lane->backlog.drain);
 }
 
-static bool reach_waits(lane_t *lane, tac_event_t *event) {
+static bool reach_turn(turn_t turn, tac_event_t *event) {
+  bool is_quiet = event->held.needs_quiet;
   for (tac_event_t *wait; (wait = waits_current(event)); waits_step(event)) {
-    bool is_native = !event->held.needs_quiet && lane_can_wait_natively(lane, wait);
-    if (!reach(lane, wait, is_native ? EVENT_SUBMITTED : EVENT_COMPLETE)) return false;
+    bool is_native = !is_quiet && lane_can_wait_natively(turn.lane, wait);
+    if (!reach(turn, wait, is_native ? EVENT_SUBMITTED : EVENT_COMPLETE)) return false;
   }
   waits_rewind(event);
-  return true;
-}
-
-static bool reach_previous(lane_t *lane, const tac_event_t *event) {
-  tac_event_t *previous = ring_ref(&lane->ring, event->place.index - 1);
-  bool has_ended = !previous || reach(lane, previous, EVENT_COMPLETE);
+  tac_event_t *previous = is_quiet ? ring_ref(&turn.lane->ring, event->place.index - 1) : NULL;
+  bool has_ended = !previous || reach(turn, previous, EVENT_COMPLETE);
   event_unref(previous);  // The ring keeps it alive while the drain is parked on it.
   return has_ended;
 }
 
+// ---- Running one ----
+
 // TAC_NOT_READY if the command must run with the lane quiet.
-static tac_status_t run(lane_t *lane, tac_event_t *event) {
-  TRY(waits_check_results(event));
-  const command_t *command = event->held.kept.command;
+static tac_status_t submit(tac_event_t *event, const tac_adapter_command_t *command) {
   bool is_quiet = event->held.needs_quiet;
-  if (command->native.kind != TAC_COMMAND_HOST_FUNCTION) {
-    tac_status_t status = submit_record(
-        event, &command->native, is_quiet ? TAC_SUBMIT_MAY_BLOCK : 0, TAC_SUBMIT_TIME_HOST_CLOCK);
-    if (status != TAC_NOT_READY || !is_quiet) return status;
-    return FAIL(TAC_ERROR_DRIVER, "the adapter of %s declined a command that it may block for",
-                lane->device->info.id);
-  }
-  if (!is_quiet) return TAC_NOT_READY;
-  TRY(device_check_alive(lane->device));
-  running_lane = lane;
+  tac_status_t status = submit_record(event, command, is_quiet ? TAC_SUBMIT_MAY_BLOCK : 0,
+                                      TAC_SUBMIT_TIME_HOST_CLOCK);
+  if (status != TAC_NOT_READY || !is_quiet) return status;
+  return FAIL(TAC_ERROR_DRIVER, "the adapter of %s declined a command that it may block for",
+              event->device->info.id);
+}
+
+static tac_status_t run_on_host(tac_event_t *event, const command_t *command) {
+  TRY(device_check_alive(event->device));
   uint64_t start_ns = process_now_ns();
-  command->host.function(command->host.user_data);
-  timeline_note_host_run(event, start_ns, process_now_ns());
-  running_lane = NULL;
+  uint64_t end_ns = start_ns;
+  if (command->native.kind == TAC_COMMAND_HOST_FUNCTION) {
+    command->host.function(command->host.user_data);
+    end_ns = process_now_ns();
+  }
+  timeline_note_host_run(event, start_ns, end_ns);
   event_note_on_host(event);
   return TAC_OK;
 }
 
+static tac_status_t run(tac_event_t *event) {
+  TRY(waits_check_results(event));
+  const command_t *command = event->held.kept.command;
+  if (event->held.runs_on_host) return run_on_host(event, command);
+  if (command->native.kind != TAC_COMMAND_NATIVE) return submit(event, &command->native);
+  native_call_t call;
+  command_begin_native(&call, command);
+  return command_native_result(&call, submit(event, &call.command));
+}
+
+static bool is_to_run(const tac_event_t *event) {
+  return event->status.failure.status == TAC_OK;
+}
+
+static bool calls_program(const tac_event_t *event) {
+  return is_to_run(event) && command_calls_program(event->held.kept.command);
+}
+
+// Returns whether the command is over. If not, its turn must come again, with the lane quiet.
+static bool attempt(tac_event_t *event) {
+  const lane_t *outer = running_lane;
+  running_lane = event->lane;
+  tac_status_t status = is_to_run(event) ? run(event) : TAC_OK;
+  running_lane = outer;
+  if (status != TAC_OK && status != TAC_NOT_READY) event_fail(event, status);
+  if (status == TAC_OK || event->held.needs_quiet) return true;
+  event->held.needs_quiet = true;  // A failure keeps its place in the order too.
+  return false;
+}
+
 // Takes the record out of the backlog. Returns whether more are held.
 static bool finish(lane_t *lane, tac_event_t *event) {
-  if (event->status.failure.status != TAC_OK) {
-    first_failure_note(lane->owner.failure, event_result(event));
+  if (!is_to_run(event)) {
+    if (!event->held.is_told) first_failure_note(lane->owner.failure, event_result(event));
     event_note_on_host(event);
   }
   ring_lock(&lane->ring);
@@ -85,39 +123,99 @@ static bool finish(lane_t *lane, tac_event_t *event) {
   return has_more;
 }
 
+// ---- Running them in order ----
+
+static tac_event_t *next_held(lane_t *lane) {
+  ring_lock(&lane->ring);
+  tac_event_t *event = first_held(lane);
+  ring_unlock(&lane->ring);
+  return event;
+}
+
 static void drain(job_t *job) {
   lane_t *lane = CONTAINER_OF(job, lane_t, backlog.drain);
-  for (;;) {
-    ring_lock(&lane->ring);
-    tac_event_t *event = first_held(lane);
-    ring_unlock(&lane->ring);
-    bool is_quiet = event->held.needs_quiet;
-    if (!reach_waits(lane, event) || (is_quiet && !reach_previous(lane, event))) return;
-    tac_status_t status = event->status.failure.status == TAC_OK ? run(lane, event) : TAC_OK;
-    if (status != TAC_OK && status != TAC_NOT_READY) event_fail(event, status);
-    if (status != TAC_OK && !is_quiet) {
-      event->held.needs_quiet = true;  // A failure keeps its place in the order too.
-    } else if (!finish(lane, event)) {
-      return;
-    }
+  for (bool has_more = true; has_more;) {
+    tac_event_t *event = next_held(lane);
+    if (!reach_turn((turn_t){lane, BRIEF_WAIT_NS}, event)) return;
+    bool is_call = calls_program(event);
+    if (is_call && !host_call_begin(job, event->held.signal_mask)) return;
+    bool is_over = attempt(event);
+    if (is_call) host_call_end();
+    if (is_over) has_more = finish(lane, event);
   }
 }
 
-tac_status_t backlog_prepare(tac_event_t *event, const command_t *command) {
-  event->held.needs_quiet = false;
-  if (command->native.kind != TAC_COMMAND_HOST_FUNCTION) TRY(event_need_native(event));
-  return command_keep(&event->held.kept, command);
+static bool claim(lane_t *lane) {
+  if (!lane->backlog.is_unclaimed || !atomic_exchange(&lane->backlog.is_unclaimed, false)) {
+    return false;
+  }
+  deadline_clear(&lane->backlog.deadline);
+  return true;
 }
 
-OUT_OF_LINE void backlog_hold(tac_event_t *event) {
+void backlog_start(lane_t *lane) {
+  if (claim(lane)) worker_post(&lane->backlog.drain);
+}
+
+static void start_late(deadline_t *deadline) {
+  backlog_start(CONTAINER_OF(deadline, lane_t, backlog.deadline));
+}
+
+void backlog_run_until(const tac_event_t *event) {
   lane_t *lane = event->lane;
-  event_begin_in(event, EVENT_HELD);
+  if (!claim(lane)) return;
+  for (;;) {
+    tac_event_t *next = next_held(lane);
+    if (next->place.index > event->place.index || calls_program(next)) break;
+    if (!reach_turn((turn_t){lane, TAC_WAIT_FOREVER}, next)) return;
+    if (attempt(next) && !finish(lane, next)) return;
+  }
+  worker_post(&lane->backlog.drain);
+}
+
+tac_status_t backlog_run_native(tac_event_t *event) {
+  lane_t *lane = event->lane;
+  if (!reach_turn((turn_t){lane, 0}, event)) return TAC_OK;
+  bool is_over = attempt(event);
+  tac_status_t status = event_result(event);
+  // As with any other command, it is the event that tells of a cancellation.
+  if (status != TAC_OK && waits_check_results(event) != TAC_OK) status = TAC_OK;
+  event->held.is_told = status != TAC_OK;
+  if (!is_over || finish(lane, event)) worker_post(&lane->backlog.drain);
+  return status;
+}
+
+// ---- Holding one ----
+
+tac_status_t backlog_prepare(tac_event_t *event, const command_t *command) {
+  event_held_t *held = &event->held;
+  held->runs_on_host = command->native.kind == TAC_COMMAND_HOST_FUNCTION || !event->lane->native;
+  held->needs_quiet = held->runs_on_host;
+  held->is_told = false;
+  if (command_calls_program(command)) {
+    TRY(host_call_check_room());
+    held->signal_mask = process_signal_mask();
+  }
+  if (!held->runs_on_host) TRY(event_need_native(event));
+  return command_keep(&held->kept, command);
+}
+
+OUT_OF_LINE bool backlog_hold(tac_event_t *event, backlog_runner_t runner) {
+  lane_t *lane = event->lane;
+  event->held.needs_quiet |= runner == BACKLOG_BY_WAITER;
   ring_lock(&lane->ring);
-  if (ring_append_held(&lane->ring, event, lane_is_loose_before(lane, event->place.sequence))) {
-    lane->backlog.drain.run = drain;
+  event_raise_state(event, EVENT_HELD);
+  bool is_first =
+      ring_append_held(&lane->ring, event, lane_is_loose_before(lane, event->place.sequence));
+  if (is_first) lane->backlog.drain.run = drain;
+  if (is_first && runner == BACKLOG_BY_WAITER && !process_is_exiting()) {
+    deadline_set(&lane->backlog.deadline, process_now_ns() + WAITER_GRACE_NS, start_late);
+    lane->backlog.is_unclaimed = true;
+  } else if (is_first && runner != BACKLOG_BY_CALLER) {
     worker_post(&lane->backlog.drain);
   }
   ring_unlock(&lane->ring);
+  return is_first;
 }
 
 OUT_OF_LINE bool backlog_is_gated(lane_t *lane) {

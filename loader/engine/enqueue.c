@@ -1,8 +1,10 @@
 #include "engine/enqueue.h"
 
+#include "engine/backlog.h"
 #include "engine/place.h"
 #include "engine/progress.h"
 #include "engine/submit.h"
+#include "engine/wait.h"
 
 // A command that fails keeps its number, since it may have run in part.
 static uint64_t next_sequence(lane_t *lane) {
@@ -10,11 +12,20 @@ static uint64_t next_sequence(lane_t *lane) {
 }
 
 static bool has_loose(const lane_t *lane) {
-  return lane->ring.last_sequence < lane->sequence;
+  return lane->native && lane->ring.last_sequence < lane->sequence;
+}
+
+OUT_OF_LINE static void hasten_others(const lane_t *lane, tac_event_t *const *events,
+                                      uint32_t count) {
+  for (uint32_t i = 0; i < count; i++) {
+    if (events[i]->lane != lane) wait_hasten(events[i]);
+  }
 }
 
 tac_status_t lane_enqueue(lane_t *lane, const lane_work_t *work) {
   TRY(device_check_alive(lane->device));
+  if (work->wait_count > 0) hasten_others(lane, work->waits, work->wait_count);
+  if (work->join_count > 0) hasten_others(lane, work->joins, work->join_count);
   if (work->command->native.kind == TAC_COMMAND_MARKER && !place_needs_record(lane, work)) {
     return TAC_OK;
   }
@@ -34,7 +45,21 @@ tac_status_t lane_fence(lane_t *lane, tac_event_t **out_fence) {
   return fence_if(has_loose(lane) || lane->is_shared, lane, out_fence);
 }
 
-tac_status_t lane_query(lane_t *lane) {
+// Looks at the last record, which a new fence is if `is_needed`.
+static tac_status_t query_fence(bool is_needed, lane_t *lane, tac_event_t **out_pending) {
+  tac_event_t *fence = NULL;
+  TRY(fence_if(is_needed, lane, &fence));
+  tac_status_t status = fence ? progress_query(fence) : TAC_OK;
+  if (status == TAC_NOT_READY && out_pending) {
+    *out_pending = fence;
+  } else {
+    event_unref(fence);
+  }
+  return status;
+}
+
+tac_status_t lane_query(lane_t *lane, tac_event_t **out_probe) {
+  backlog_start(lane);
   if (lane->ring.held > 0) return TAC_NOT_READY;
   if (lane->device->adapter->lane_query && (has_loose(lane) || lane->is_shared)) {
     TRY(submit_query(lane));
@@ -42,27 +67,32 @@ tac_status_t lane_query(lane_t *lane) {
     progress_poll(lane);
     return TAC_OK;
   }
-  // One marker is enough, also for a shared lane: else each query would chase a new one.
-  tac_event_t *fence = NULL;
-  tac_status_t status = fence_if(has_loose(lane), lane, &fence);
-  if (fence) status = progress_query(fence);
-  event_unref(fence);
-  return status;
+  if (!lane->is_shared) return query_fence(has_loose(lane), lane, NULL);
+  // Only a new fence tells of native work that has come since the last.
+  TRY(query_fence(false, lane, NULL));
+  return query_fence(true, lane, out_probe);
+}
+
+bool lane_probe(lane_t *lane) {
+  if (lane->ring.held > 0) return false;
+  (void)lane_query(lane, NULL);
+  return true;
 }
 
 tac_status_t lane_flush(lane_t *lane) {
+  backlog_start(lane);
   return submit_flush(lane);
 }
 
-tac_status_t lane_share(lane_t *lane) {
-  if (lane->is_shared) return TAC_OK;
+tac_status_t lane_share(lane_t *lane, tac_event_t **out_held) {
+  if (lane->ring.held > 0) *out_held = ring_ref_last(&lane->ring);
+  if (*out_held || lane->is_shared) return TAC_OK;
   TRY(device_check_alive(lane->device));
   TRY(submit_loose(lane, &submit_marker, TAC_SUBMIT_LANE_SHARED));
-  lane_set_shared(lane, true);
-  return TAC_OK;
+  return lane_begin_sharing(lane);
 }
 
 void lane_unshare(lane_t *lane, bool is_wrapped) {
   if (lane->is_shared && !is_wrapped && lane->ring.held == 0) next_sequence(lane);
-  lane_set_shared(lane, false);
+  lane_end_sharing(lane);
 }

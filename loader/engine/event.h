@@ -70,7 +70,10 @@ typedef struct {
 // backlog.c, while it is held back.
 typedef struct {
   kept_command_t kept;
-  bool needs_quiet;  // It runs, or fails, on the host, once all that it follows has ended.
+  bool runs_on_host;          // A host function, or a marker on a lane that has no native one.
+  bool needs_quiet;           // It runs, or fails, only once all that it follows has ended.
+  bool is_told;               // The caller knows of its failure, so a finish does not report it.
+  signal_mask_t signal_mask;  // For the program's own code.
 } event_held_t;
 
 // observer.c

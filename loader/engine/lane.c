@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "engine/native_lock.h"
+
 typedef struct {
   pthread_mutex_t lock;  // Guards the list.
   lane_t *first;
@@ -24,7 +26,9 @@ tac_status_t lane_create(tac_device_t *device, lane_owner_t owner, lane_t **out_
     lane->next_of_all = all_lanes;
     while (!atomic_compare_exchange_weak(&all_lanes, &lane->next_of_all, lane)) continue;
   }
-  lane->owner = owner;
+  lane->owner.queue_id = owner.queue_id;
+  lane->owner.number = owner.number;
+  lane->owner.failure = owner.failure;
   *out_lane = lane;
   return TAC_OK;
 }
@@ -36,12 +40,27 @@ tac_status_t lane_open(lane_t *lane, const tac_adapter_lane_desc_t *desc) {
   TRY(device_note(device, device->adapter->lane_create(device->native, desc, &native, &handle)));
   lane->native = native;
   lane->native_handle = handle;
-  lane->is_shared = desc->flags & TAC_LANE_WRAP;
+  return desc->flags & TAC_LANE_WRAP ? lane_begin_sharing(lane) : TAC_OK;
+}
+
+tac_status_t lane_begin_sharing(lane_t *lane) {
+  TRY(native_lock_get(lane->device, lane->native_handle, &lane->native_lock));
+  lane->is_shared = true;
   return TAC_OK;
 }
 
+void lane_end_sharing(lane_t *lane) {
+  lane->is_shared = false;
+}
+
 void lane_release(lane_t *lane) {
+  if (lane->native_lock) pthread_mutex_lock(lane->native_lock);
   if (lane->native) lane->device->adapter->lane_destroy(lane->native);
+  if (lane->native_lock) {
+    pthread_mutex_unlock(lane->native_lock);
+    native_lock_put(lane->native_lock);
+  }
+  lane->native_lock = NULL;
   lane->native = NULL;
   lane->is_shared = false;
   event_pool_put_spares(&lane->spares);

@@ -9,6 +9,7 @@
 #ifndef TACTUS_LOADER_ENGINE_LANE_H_
 #define TACTUS_LOADER_ENGINE_LANE_H_
 
+#include "base/deadline.h"
 #include "device/device.h"
 #include "engine/attention.h"
 #include "engine/event_pool.h"
@@ -20,7 +21,7 @@ enum { SEQUENCE_STEP = 2 };
 // What a lane has of its queue.
 typedef struct {
   uint64_t queue_id;
-  uint32_t number;           // Within the queue.
+  _Atomic uint32_t number;   // Within the queue. Whoever has one of its events may read it.
   first_failure_t *failure;  // Since the queue was last finished.
 } lane_owner_t;
 
@@ -30,6 +31,7 @@ typedef struct lane {
   void *native_handle;
   lane_owner_t owner;
   bool is_shared;  // The caller has its native handle, so it may always have loose commands.
+  pthread_mutex_t *native_lock;  // From then on; see native_lock.h.
   struct lane *next_spare, *next_of_all;
 
   uint64_t sequence;      // enqueue.c: the number of its last command. It rises for good.
@@ -40,8 +42,12 @@ typedef struct lane {
     uint64_t floor_ns;    // Of the last settled record.
     uint64_t pending_ns;  // The latest of all settled ones.
   } times;
-  struct {        // backlog.c
-    job_t drain;  // Posted, parked or running exactly while a record is held.
+  struct {  // backlog.c
+    // While a record is held, this is posted, parked or running; or a caller does its work; or it
+    // is unclaimed until the deadline.
+    job_t drain;
+    atomic_bool is_unclaimed;
+    deadline_t deadline;
   } backlog;
   struct {                // pressure.c
     _Atomic uint64_t at;  // The tail at which an enqueue next retires finished records.
@@ -55,9 +61,9 @@ tac_status_t lane_open(lane_t *lane, const tac_adapter_lane_desc_t *desc);
 // All its records must be settled.
 void lane_release(lane_t *lane);
 
-static inline void lane_set_shared(lane_t *lane, bool is_shared) {
-  lane->is_shared = is_shared;
-}
+// The caller gets the native handle, and gives it up.
+tac_status_t lane_begin_sharing(lane_t *lane);
+void lane_end_sharing(lane_t *lane);
 
 // The newest of all lanes, in use or not; the rest follow through next_of_all.
 lane_t *lane_first_of_all(void);
@@ -95,6 +101,7 @@ typedef struct {
   tac_event_t **out_event;   // Optional: gets a caller's reference.
   tac_event_t **out_record;  // Optional: gets an internal one.
   tac_event_t **out_held;    // Optional: the same, but only if the command is held back.
+  bool *out_is_callers;  // Optional: set if the caller must now run it, by backlog_run_native().
 } lane_work_t;
 
 #endif  // TACTUS_LOADER_ENGINE_LANE_H_

@@ -25,23 +25,29 @@ OUT_OF_LINE static tac_status_t prepare_to_hold(tac_event_t *event, const comman
   lane_t *lane = event->lane;
   uint64_t sequence = event->place.sequence;
   TRY(backlog_prepare(event, command));
-  if (lane->ring.held > 0 || !lane_is_loose_before(lane, sequence)) return TAC_OK;
+  if (lane->ring.held > 0 || !lane->native || !lane_is_loose_before(lane, sequence)) return TAC_OK;
   return place_fence(lane, sequence - 1, NULL);
 }
 
+// What is known of a command's way.
+typedef struct {
+  bool is_ready;            // For the driver.
+  backlog_runner_t runner;  // If it is not.
+} route_t;
+
 // Submits the command if it can be, or else gets it ready to be held.
-static tac_status_t submit_or_prepare(tac_event_t *event, const lane_work_t *work, bool *is_ready) {
-  if (work->wait_count > 0 || work->join_count > 0) TRY(waits_take(event, work, is_ready));
+static tac_status_t submit_or_prepare(tac_event_t *event, const lane_work_t *work, route_t *route) {
+  if (work->wait_count > 0 || work->join_count > 0) TRY(waits_take(event, work, &route->is_ready));
   // After the waits: one that was dropped as complete has then ended before this was submitted.
   timeline_begin(event, work->has_times, event->is_timed ? process_now_ns() : 0);
-  if (*is_ready) {
+  if (route->is_ready) {
     tac_submit_time_t strategy = work->has_times ? work->submit_time : TAC_SUBMIT_TIME_HOST_CLOCK;
     tac_status_t status = submit_record(event, &work->command->native, 0, strategy);
     if (status != TAC_NOT_READY) {
       if (strategy != TAC_SUBMIT_TIME_HOST_CLOCK) timeline_note_device_submit(event);
       return status;
     }
-    *is_ready = false;
+    *route = (route_t){false, BACKLOG_BY_WAITER};
   }
   return prepare_to_hold(event, work->command);
 }
@@ -52,24 +58,24 @@ OUT_OF_LINE static void give_back(tac_event_t *event) {
 }
 
 static tac_status_t place_record(lane_t *lane, const lane_work_t *work, uint64_t sequence,
-                                 bool is_ready) {
+                                 route_t route) {
   TRY(ring_reserve(&lane->ring, 2));  // For the fence that may have to come before it too.
   tac_event_t *event = NULL;
   TRY(event_pool_take(lane, work->has_times || work->is_reported, &event));
   ring_number(event, sequence);
-  tac_status_t status = submit_or_prepare(event, work, &is_ready);
+  tac_status_t status = submit_or_prepare(event, work, &route);
   if (status != TAC_OK) {
     give_back(event);
     return status;
   }
   hand_out(event, work);
-  if (is_ready) {
+  if (route.is_ready) {
     event_begin_in(event, EVENT_SUBMITTED);
     ring_append(&lane->ring, event, lane_is_loose_before(lane, sequence));
     attention_notice(&lane->attention);
   } else {
     if (work->out_held) *work->out_held = event_ref(event);
-    backlog_hold(event);
+    if (backlog_hold(event, route.runner) && work->out_is_callers) *work->out_is_callers = true;
   }
   return TAC_OK;
 }
@@ -78,19 +84,19 @@ OUT_OF_LINE tac_status_t place_fence(lane_t *lane, uint64_t sequence, tac_event_
   command_t marker;
   command_init(&marker, TAC_COMMAND_MARKER);
   lane_work_t work = {.command = &marker, .out_record = out_record};
-  return place_record(lane, &work, sequence, true);
+  return place_record(lane, &work, sequence, (route_t){.is_ready = true});
 }
 // NOLINTEND(misc-no-recursion)
 
 tac_status_t place_work(lane_t *lane, const lane_work_t *work, uint64_t sequence) {
-  const tac_adapter_command_t *command = &work->command->native;
-  bool is_ready = lane->ring.held == 0 && command->kind != TAC_COMMAND_HOST_FUNCTION;
-  if (is_ready && !place_needs_record(lane, work)) {
-    tac_status_t status = submit_loose(lane, command, 0);
+  route_t route = {lane->ring.held == 0 && lane->native && !command_calls_program(work->command),
+                   work->out_is_callers ? BACKLOG_BY_CALLER : BACKLOG_BY_WORKER};
+  if (route.is_ready && !place_needs_record(lane, work)) {
+    tac_status_t status = submit_loose(lane, &work->command->native, 0);
     if (status != TAC_NOT_READY) return status;
-    is_ready = false;
+    route = (route_t){false, BACKLOG_BY_WAITER};
   }
-  return place_record(lane, work, sequence, is_ready);
+  return place_record(lane, work, sequence, route);
 }
 
 bool place_needs_record(const lane_t *lane, const lane_work_t *work) {

@@ -12,7 +12,7 @@ enum { QUERY_ATTEMPTS = 3 };  // Before a failing query is reported.
 // A wait spins, then yields, then sleeps for a small share of its age.
 #define SPIN_NS (100 * NS_PER_US)
 #define YIELD_NS (2 * NS_PER_MS)
-#define SLEEP_SHARE 256
+#define SLEEP_SHARE 8192
 #define LONGEST_POLL_NS NS_PER_MS
 
 // ---- Completing ----
@@ -36,11 +36,16 @@ static void notice_loss(const lane_t *lane, const tac_event_t *blocker) {
   (void)device_note(other, other->adapter->event_query(blocker->native));
 }
 
-OUT_OF_LINE static void inherit_failure(lane_t *lane, tac_event_t *event) {
+// A submitted command fails with one that it waited for, or where its driver says so.
+OUT_OF_LINE static void find_failure(lane_t *lane, tac_event_t *event) {
+  const tac_adapter_t *adapter = lane->device->adapter;
   tac_status_t status = waits_check_results(event);
+  if (status == TAC_OK && adapter->event_get_result) {
+    status = adapter->event_get_result(event->native);
+  }
   if (status == TAC_OK) return;
   event_fail(event, status);
-  first_failure_note(lane->owner.failure, status);
+  if (lane->owner.failure) first_failure_note(lane->owner.failure, status);
 }
 
 // A short cut for the most common records: takes the forgotten ones that come first in the ring
@@ -68,9 +73,10 @@ typedef struct {
 
 HOT_PATH static bool complete_some(walk_t *walk, tac_event_t *target) {
   lane_t *lane = target->lane;
+  bool can_fail = lane->device->adapter->event_get_result != NULL;
   tac_event_t *dropped[WALK_STEP];
   ring_lock(&lane->ring);
-  size_t count = drop_forgotten(lane, target->place.index, dropped);
+  size_t count = can_fail ? 0 : drop_forgotten(lane, target->place.index, dropped);
   for (size_t i = count; i < WALK_STEP && event_state(target) < EVENT_COMPLETE; i++) {
     tac_event_t *event = ring_at(&lane->ring, lane->ring.completed);
     if (UNLIKELY(lane->device->is_lost)) {  // Then nothing follows about what it waited for.
@@ -78,8 +84,8 @@ HOT_PATH static bool complete_some(walk_t *walk, tac_event_t *target) {
     } else if (walk_find_blocker(walk, event)) {
       notice_loss(lane, walk->blocker);
       break;
-    } else if (event->waits.strict_count > 0) {
-      inherit_failure(lane, event);
+    } else if (event->waits.strict_count > 0 || can_fail) {
+      find_failure(lane, event);
     }
     progress_complete_first(lane, CONTAINER_OF(walk, completion_t, walk)->now_ns);
   }
@@ -102,7 +108,7 @@ tac_status_t progress_query(tac_event_t *event) {
   event_state_t state = event_state(event);
   if (state >= EVENT_COMPLETE) return TAC_OK;
   tac_device_t *device = event->device;
-  if (state == EVENT_HELD) {
+  if (state < EVENT_SUBMITTED) {
     if (device) TRY(device_check_alive(device));
     return TAC_NOT_READY;
   }
@@ -159,7 +165,9 @@ uint64_t progress_deadline(uint64_t timeout_ns) {
 static void pause_for(tac_event_t *event, uint64_t age_ns, uint64_t left_ns) {
   bool is_held = !event->device || event_state(event) == EVENT_HELD;
   if (is_held && age_ns >= SPIN_NS) {
-    event_sleep(event, event->device ? MIN(left_ns, PROGRESS_LOSS_CHECK_NS) : left_ns);
+    event_sleep(event,
+                event->origin == ORIGIN_HOST ? left_ns : MIN(left_ns, PROGRESS_LOSS_CHECK_NS));
+    if (age_ns >= YIELD_NS) worker_retry();
   } else if (age_ns >= YIELD_NS) {
     process_sleep(MIN(left_ns, MIN(age_ns / SLEEP_SHARE, LONGEST_POLL_NS)));
   } else if (age_ns >= SPIN_NS || is_held || event->device->info.type == TAC_DEVICE_CPU) {

@@ -1,7 +1,5 @@
 #include "engine/service.h"
 
-#include <sys/prctl.h>
-
 #include "engine/pressure.h"
 #include "engine/progress.h"
 #include "engine/settle.h"
@@ -59,7 +57,6 @@ static bool visit(attention_t *attention, void *context) {
 
 static void serve(job_t *job) {
   (void)job;
-  prctl(PR_SET_TIMERSLACK, SHORTEST_POLL_NS / 4);
   uint32_t seen = 0;
   uint64_t moved_at = process_uptime_ns();
   uint64_t round_at = moved_at + ROUND_NS;

@@ -8,8 +8,19 @@ enum { STACK_SLOTS = 64 };
 const tac_adapter_command_t submit_marker = {.struct_size = sizeof submit_marker,
                                              .kind = TAC_COMMAND_MARKER};
 
+static void enter(const lane_t *lane) {
+  if (UNLIKELY(lane->native_lock)) pthread_mutex_lock(lane->native_lock);
+}
+
+// Passes on the status of the adapter's call.
+static tac_status_t leave(const lane_t *lane, tac_status_t status) {
+  if (UNLIKELY(lane->native_lock)) pthread_mutex_unlock(lane->native_lock);
+  return device_note(lane->device, status);
+}
+
 static tac_status_t hand_over(lane_t *lane, const tac_adapter_submit_t *submit) {
-  return device_note(lane->device, lane->device->adapter->submit(lane->native, submit));
+  enter(lane);
+  return leave(lane, lane->device->adapter->submit(lane->native, submit));
 }
 
 tac_status_t submit_loose(lane_t *lane, const tac_adapter_command_t *command, uint32_t flags) {
@@ -72,12 +83,18 @@ tac_status_t submit_record(tac_event_t *event, const tac_adapter_command_t *comm
   return status;
 }
 
+// Whoever has the lock may be waiting for the device. The lane is then at work.
+static bool try_to_enter(const lane_t *lane) {
+  return !lane->native_lock || pthread_mutex_trylock(lane->native_lock) == 0;
+}
+
 tac_status_t submit_flush(lane_t *lane) {
-  tac_device_t *device = lane->device;
-  if (!lane->native || !device->adapter->lane_flush) return TAC_OK;
-  return device_note(device, device->adapter->lane_flush(lane->native));
+  const tac_adapter_t *adapter = lane->device->adapter;
+  if (!lane->native || !adapter->lane_flush || !try_to_enter(lane)) return TAC_OK;
+  return leave(lane, adapter->lane_flush(lane->native));
 }
 
 tac_status_t submit_query(lane_t *lane) {
-  return device_note(lane->device, lane->device->adapter->lane_query(lane->native));
+  if (!try_to_enter(lane)) return TAC_NOT_READY;
+  return leave(lane, lane->device->adapter->lane_query(lane->native));
 }

@@ -24,7 +24,8 @@ tac_status_t waits_check_list(uint32_t count, tac_event_t *const *waits, bool *o
 static bool matters(const lane_t *lane, tac_event_t *wait, bool is_strict) {
   event_state_t state = event_state(wait);
   if (state >= EVENT_COMPLETE) return is_strict && wait->status.failure.status != TAC_OK;
-  return wait->lane != lane || (is_strict && state == EVENT_HELD);
+  if (wait->lane != lane) return true;
+  return is_strict && (state < EVENT_SUBMITTED || lane->device->adapter->event_get_result);
 }
 
 bool waits_matter(const lane_t *lane, const lane_work_t *work) {
@@ -44,7 +45,7 @@ static bool keep(tac_event_t *event, tac_event_t *const *waits, uint32_t count, 
     tac_event_t *wait = waits[i];
     if (!matters(event->lane, wait, is_strict)) continue;
     event->waits.items[event->waits.count++] = event_ref(wait);
-    is_ready &= event_state(wait) != EVENT_HELD && !event_has_failed(wait) &&
+    is_ready &= event_state(wait) >= EVENT_SUBMITTED && !event_has_failed(wait) &&
                 lane_can_wait_natively(event->lane, wait);
     if (wait->origin == ORIGIN_WRAPPED) event_note_depended_on(wait);
   }

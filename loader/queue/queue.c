@@ -53,14 +53,17 @@ tac_status_t queue_create(tac_device_t *device, const tac_queue_desc_t *desc, bo
   TRY(read_desc(device, desc, &checked));
   TRY(device_open(device));
   TRY(service_start());
+  device_clock_prepare(device);
   tac_queue_t *queue = calloc(1, sizeof *queue);
   if (!queue) return OUT_OF_MEMORY("a queue");
   queue->device = device;
   queue->id = ++last_id;
   queue->desc = checked;
   queue->is_wrapped = is_wrapped;
-  tac_status_t status = lanes_add(queue, wrapped);
+  tac_status_t status = lanes_add(queue);
+  if (status == TAC_OK) status = lanes_open(queue, queue->lanes.items[0].lane, wrapped);
   if (status != TAC_OK) {
+    lanes_release_all(queue);
     free(queue);
     return status;
   }

@@ -7,27 +7,50 @@
 #include "engine/event_list.h"
 #include "engine/lane.h"
 
-enum { QUEUE_MAX_LANES = 16 };
+// A lane in its queue.
+typedef struct {
+  lane_t *lane;        // lanes.c
+  struct {             // schedule.c
+    bool is_used;      // Since the last barrier.
+    bool is_unjoined;  // No barrier or marker on another lane follows all of its work.
+    bool is_behind;    // It has not yet waited for the last barrier.
+  } order;
+  struct {                    // choice.c
+    uint64_t busy_since_ns;   // When its unfinished work began, or the oldest that this waits for.
+    bool is_gated;            // While it has held commands, they may wait for any time,
+    const tac_event_t *gate;  // and, unless this is NULL, for this event alone. Only compared.
+  } load;
+} berth_t;
 
 // lanes.c
 typedef struct {
-  uint32_t count;
-  lane_t *items[QUEUE_MAX_LANES];
+  berth_t *items;  // By their lanes' numbers.
+  uint32_t count, capacity;
 } queue_lanes_t;
 
 // schedule.c
 typedef struct {
   bool has_one_lane;     // All commands go to the current one.
+  bool is_used;          // Any lane is.
   lane_t *current;       // The lane of the last command.
-  uint32_t used;         // A bit for each lane with commands since the last barrier.
-  uint32_t behind;       // A bit for each lane that has not yet waited for it.
-  tac_event_t *barrier;  // Its record, with a reference; or NULL.
+  tac_event_t *barrier;  // The last one's record, with a reference; or NULL.
 } queue_order_t;
+
+// choice.c
+typedef struct {
+  uint64_t last_ns;       // When a lane was last chosen.
+  uint64_t probed_ns;     // When the driver was last asked which lanes are idle,
+  uint32_t probed_count;  // and about how many.
+  uint32_t turn;
+} queue_choice_t;
 
 // roster.c, under its device's roster lock.
 typedef struct {
   tac_queue_t *previous, *next;
+  bool is_listed;  // Changes under the queue's lock too.
 } queue_link_t;
+
+typedef enum { ROSTER_ALL, ROSTER_ACTIVE, ROSTER_LIST_COUNT } roster_list_t;
 
 struct tac_queue {
   handle_t handle;  // Its device's roster has one internal reference, until its work is done.
@@ -36,13 +59,14 @@ struct tac_queue {
   tac_queue_desc_t desc;
   bool is_wrapped;
 
-  lock_t lock;                // Guards these three, and is held through an enqueue.
+  lock_t lock;                // Guards these four, and is held through an enqueue.
   struct recorder *recorder;  // graph/record.c
   queue_order_t order;
   queue_lanes_t lanes;
+  queue_choice_t choice;
 
   first_failure_t failure;
-  queue_link_t link;
+  queue_link_t links[ROSTER_LIST_COUNT];
   job_t retirement;  // retire.c
 };
 

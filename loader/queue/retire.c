@@ -2,8 +2,8 @@
 
 #include "engine/enqueue.h"
 #include "engine/event_state.h"
-#include "engine/progress.h"
 #include "engine/settle.h"
+#include "engine/wait.h"
 #include "queue/lanes.h"
 #include "queue/roster.h"
 #include "queue/schedule.h"
@@ -16,8 +16,8 @@ static void dismantle(tac_queue_t *queue) {
   lock_acquire(&queue->lock);
   schedule_forget_barrier(queue);
   lanes_release_all(queue);
-  lock_release(&queue->lock);
   roster_remove(queue);
+  lock_release(&queue->lock);
   queue_unref(queue);
   device_end_clean_up(device);
 }
@@ -32,13 +32,13 @@ static bool try_to_retire(tac_queue_t *queue, settle_effort_t effort) {
   lock_release(&queue->lock);
   bool is_parked = false;
   for (uint32_t i = 0; status == TAC_OK && i < fences.count && !is_parked; i++) {
-    is_parked = progress_query(fences.items[i]) != TAC_OK &&
+    is_parked = wait_query(fences.items[i]) != TAC_OK &&
                 event_park(fences.items[i], EVENT_COMPLETE, &queue->retirement);
   }
   event_list_clear(&fences);
   if (is_parked || status != TAC_OK) return is_parked;
   for (uint32_t i = 0; i < queue->lanes.count; i++) {
-    if (!settle_lane(queue->lanes.items[i], effort)) return false;
+    if (!settle_lane(queue->lanes.items[i].lane, effort)) return false;
   }
   dismantle(queue);
   return true;

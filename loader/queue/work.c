@@ -5,6 +5,7 @@
 #include "engine/event_state.h"
 #include "engine/foreign.h"
 #include "engine/progress.h"
+#include "engine/wait.h"
 #include "queue/lanes.h"
 #include "queue/roster.h"
 
@@ -37,7 +38,7 @@ void device_end_clean_up(tac_device_t *device) {
 tac_status_t device_visit_queues(tac_device_t *device, void (*visit)(tac_queue_t *queue)) {
   tac_queue_t **queues = NULL;
   size_t count = 0;
-  TRY(roster_list(device, &queues, &count));
+  TRY(roster_list(device, ROSTER_ALL, &queues, &count));
   for (size_t i = 0; i < count; i++) {
     lock_acquire(&queues[i]->lock);
     visit(queues[i]);
@@ -54,7 +55,9 @@ static tac_status_t add_fences(work_t *work, tac_queue_t *queue) {
   } else if (!lock_try(&queue->lock)) {
     return TAC_NOT_READY;
   }
+  uint32_t before = work->fences.count;
   tac_status_t status = lanes_fence_all(queue, &work->fences);
+  if (status == TAC_OK && work->fences.count == before) roster_set_active(queue, false);
   lock_release(&queue->lock);
   return status;
 }
@@ -62,7 +65,7 @@ static tac_status_t add_fences(work_t *work, tac_queue_t *queue) {
 static tac_status_t gather(work_t *work) {
   tac_queue_t **queues = NULL;
   size_t count = 0;
-  tac_status_t status = roster_list(work->device, &queues, &count);
+  tac_status_t status = roster_list(work->device, ROSTER_ACTIVE, &queues, &count);
   for (size_t i = 0; i < count; i++) {
     if (status == TAC_OK) status = add_fences(work, queues[i]);
     queue_unref(queues[i]);
@@ -115,7 +118,7 @@ static void follow(job_t *job) {
   job->run = follow;
   while (work->fences.count > 0) {
     tac_event_t *fence = event_list_last(&work->fences);
-    if (progress_query(fence) != TAC_OK && event_park(fence, EVENT_COMPLETE, job)) return;
+    if (wait_query(fence) != TAC_OK && event_park(fence, EVENT_COMPLETE, job)) return;
     event_list_pop(&work->fences);
   }
   if (work->clean_ups) run_clean_ups(work->device, work->clean_ups);
@@ -174,7 +177,7 @@ tac_status_t device_finish(tac_device_t *device) {
   event_list_init(&work.fences);
   tac_status_t status = gather(&work);
   for (size_t i = 0; i < work.fences.count && status == TAC_OK; i++) {
-    status = progress_wait(work.fences.items[i], TAC_WAIT_FOREVER);
+    status = wait_for(work.fences.items[i], TAC_WAIT_FOREVER);
   }
   event_list_clear(&work.fences);
   return device->is_lost ? TAC_OK : status;

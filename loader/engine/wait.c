@@ -1,0 +1,24 @@
+#include "engine/wait.h"
+
+#include "engine/backlog.h"
+#include "engine/progress.h"
+
+static bool is_put_off(tac_event_t *event) {
+  return event_state(event) < EVENT_SUBMITTED && event->origin == ORIGIN_COMMAND;
+}
+
+void wait_hasten(tac_event_t *event) {
+  if (!is_put_off(event)) return;
+  backlog_start(event->lane);
+}
+
+tac_status_t wait_query(tac_event_t *event) {
+  wait_hasten(event);
+  return progress_query(event);
+}
+
+tac_status_t wait_for(tac_event_t *event, uint64_t deadline) {
+  if (deadline == TAC_WAIT_FOREVER && is_put_off(event)) backlog_run_until(event);
+  wait_hasten(event);
+  return progress_wait(event, deadline);
+}
