@@ -280,7 +280,8 @@ TAC_API tac_status_t tac_device_check_exact_times(tac_device_t *device);
  * has ended, well or not. */
 TAC_API tac_status_t tac_device_marker(tac_device_t *device, tac_event_t **out_event);
 
-/* Waits for that work, then gives the driver back the native objects that Tactus keeps for reuse.
+/* Waits for that work, then gives the driver back what Tactus keeps: native objects for reuse,
+ * released programs, and the free memory of all the device's pools.
  * Errors: INVALID_STATE inside a host function. */
 TAC_API tac_status_t tac_device_trim(tac_device_t *device);
 
@@ -293,18 +294,21 @@ typedef enum tac_memory_kind_t {
   TAC_MEMORY_SHARED = 3   /* migrates between host and device */
 } tac_memory_kind_t;
 
-/* `alignment` is 0 or a power of two.
+/* From the device's pool. `alignment` is 0 or a power of two; at least 256 is always given.
  * Errors: INVALID_ARGUMENT for 0 bytes; UNSUPPORTED kind; OUT_OF_DEVICE_MEMORY,
  * OUT_OF_HOST_MEMORY. */
 TAC_API tac_status_t tac_memory_allocate(tac_device_t *device, tac_memory_kind_t kind, size_t bytes,
                                          size_t alignment, void **out_pointer);
 
 /* Frees an allocation, or null. First waits for the earlier work of its device, since a pointer can
- * hide inside any argument; so signal the host events that this work waits for beforehand. In a
- * host function or callback it returns at once, and the memory is freed when that work is done.
- * Errors: INVALID_ARGUMENT unless `pointer` is the start of a live allocation; OUT_OF_HOST_MEMORY,
- * after which it is still allocated. */
+ * hide inside any argument; but not for work that waits for a host event, and not at all in a host
+ * function or callback. Whatever it leaves running can still use the memory.
+ * Errors: INVALID_ARGUMENT unless `pointer` is the start of a live allocation. */
 TAC_API tac_status_t tac_memory_free(void *pointer);
+
+/* The same without waiting. The memory is used again only when the earlier work of all the devices
+ * of its platform has ended. While much waits so, an allocation may wait for that work. */
+TAC_API tac_status_t tac_memory_free_later(void *pointer);
 
 typedef struct tac_memory_info_t {
   uint32_t struct_size;
