@@ -12,6 +12,17 @@
 // The size of a struct up to and including its last field in the first version of the ABI.
 #define SIZE_THROUGH(type, field) (offsetof(type, field) + sizeof(((type *)0)->field))
 
+typedef struct {
+  const char *name;
+  const void *entry;  // Of one of the program's tables.
+} named_entry;
+
+// Sorted by name.
+typedef struct {
+  named_entry *items;
+  size_t count;
+} name_index;
+
 struct tac_host_module {
   // The in-memory file. dlopen knows a library by its path, so the descriptor stays open for as
   // long as the library is loaded: a later image must not get the same path.
@@ -19,6 +30,7 @@ struct tac_host_module {
   char path[64];
   void *library;
   const tac_host_program_t *program;
+  name_index kernels, globals;
 };
 
 static bool write_all(int file, const char *bytes, size_t size) {
@@ -77,6 +89,10 @@ static const char *find_table_fault(const tac_host_program_t *program) {
   if (program->struct_size < SIZE_THROUGH(tac_host_program_t, globals_end)) {
     return "the struct_size of " TAC_HOST_PROGRAM_SYMBOL " is too small";
   }
+  if (program->kernels_end < program->kernels_begin ||
+      program->globals_end < program->globals_begin) {
+    return "one of its tables ends before it begins";
+  }
   for (const tac_host_kernel_t *const *k = program->kernels_begin; k < program->kernels_end; k++) {
     if (!kernel_is_valid(*k)) return "an entry of its kernel table is malformed";
   }
@@ -109,6 +125,36 @@ static const char *find_file_fault(const char *image, size_t size) {
   return whole ? NULL : "it is cut off";
 }
 
+static int compare_names(const void *left, const void *right) {
+  return strcmp(((const named_entry *)left)->name, ((const named_entry *)right)->name);
+}
+
+static bool index_names(tac_host_module *module) {
+  const tac_host_program_t *program = module->program;
+  size_t kernel_count = (size_t)(program->kernels_end - program->kernels_begin);
+  size_t global_count = (size_t)(program->globals_end - program->globals_begin);
+  named_entry *kernels = calloc(kernel_count + global_count + 1, sizeof *kernels);
+  if (!kernels) return false;
+  named_entry *globals = kernels + kernel_count;
+  for (size_t i = 0; i < kernel_count; i++) {
+    kernels[i] = (named_entry){program->kernels_begin[i]->name, program->kernels_begin[i]};
+  }
+  for (size_t i = 0; i < global_count; i++) {
+    globals[i] = (named_entry){program->globals_begin[i]->name, program->globals_begin[i]};
+  }
+  qsort(kernels, kernel_count, sizeof *kernels, compare_names);
+  qsort(globals, global_count, sizeof *globals, compare_names);
+  module->kernels = (name_index){kernels, kernel_count};
+  module->globals = (name_index){globals, global_count};
+  return true;
+}
+
+static const void *find_name(name_index index, const char *name) {
+  const named_entry *found =
+      bsearch(&(named_entry){.name = name}, index.items, index.count, sizeof *found, compare_names);
+  return found ? found->entry : NULL;
+}
+
 static const char *open_program(tac_host_module *module, const void *image, size_t size) {
   const char *fault = find_file_fault(image, size);
   if (fault) return fault;
@@ -116,7 +162,9 @@ static const char *open_program(tac_host_module *module, const void *image, size
   module->library = dlopen(module->path, RTLD_NOW | RTLD_LOCAL);
   if (!module->library) return dlerror();
   module->program = dlsym(module->library, TAC_HOST_PROGRAM_SYMBOL);
-  return find_table_fault(module->program);
+  fault = find_table_fault(module->program);
+  if (fault) return fault;
+  return index_names(module) ? NULL : "out of memory";
 }
 
 tac_host_module *tac_host_module_load(const void *image, size_t size, char *error,
@@ -142,6 +190,7 @@ void tac_host_module_unload(tac_host_module *module) {
   if (!module) return;
   bool path_is_free = !module->library || close_library(module);
   if (path_is_free && module->file >= 0) close(module->file);
+  free(module->kernels.items);  // Both indexes.
   free(module);
 }
 
@@ -153,18 +202,10 @@ const tac_host_kernel_t *tac_host_module_kernel_at(const tac_host_module *module
 
 const tac_host_kernel_t *tac_host_module_find_kernel(const tac_host_module *module,
                                                      const char *name) {
-  const tac_host_program_t *program = module->program;
-  for (const tac_host_kernel_t *const *k = program->kernels_begin; k < program->kernels_end; k++) {
-    if (strcmp((*k)->name, name) == 0) return *k;
-  }
-  return NULL;
+  return find_name(module->kernels, name);
 }
 
 const tac_host_global_t *tac_host_module_find_global(const tac_host_module *module,
                                                      const char *name) {
-  const tac_host_program_t *program = module->program;
-  for (const tac_host_global_t *const *g = program->globals_begin; g < program->globals_end; g++) {
-    if (strcmp((*g)->name, name) == 0) return *g;
-  }
-  return NULL;
+  return find_name(module->globals, name);
 }

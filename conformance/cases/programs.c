@@ -286,3 +286,25 @@ DEVICE_CASE(kernels, suggest_a_local_size_that_divides, 0) {
   CHECK_ERROR(tac_kernel_suggest_local_size(kernel, 4, sizes[0], local), TAC_ERROR_INVALID_LAUNCH,
               "dimensions");
 }
+
+DEVICE_CASE(programs, a_native_kernel_is_wrapped_without_its_program, TAC_CAP_WRAP_NATIVE) {
+  void *native = NULL;
+  tac_kernel_t *kernel = NULL;
+  REQUIRE_OK(tac_kernel_get_native(suite_kernel(device, "store"), &native));
+  CHECK_ERROR(tac_device_wrap_kernel(device, NULL, &kernel), TAC_ERROR_INVALID_ARGUMENT, "null");
+  tac_status_t status = tac_device_wrap_kernel(device, native, &kernel);
+  if (status == TAC_ERROR_UNSUPPORTED) {  // The driver does not tell.
+    CHECK(kernel == NULL);
+    return;
+  }
+  REQUIRE_OK(status);
+  CHECK_STR_EQ(kernel_info(kernel).name, "store");
+  uint32_t *word = make_words(device, 1);
+  tac_queue_t *queue = make_queue(device, 0);
+  tac_arg_t args[] = {tac_kernels_pointer(word), TAC_KERNELS_VALUE(uint32_t, 42)};
+  enqueue_launch(queue, tac_kernels_launch(kernel, 1, args, 2), NO_WAITS);
+  CHECK_OK(tac_kernel_release(kernel));
+  REQUIRE_OK(tac_device_trim(device));
+  CHECK_EQ(read_word(device, word), 42);
+  check_store_runs(device, suite_program(device));
+}

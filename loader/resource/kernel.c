@@ -25,20 +25,21 @@ static const char *intern(const char *name) {
   return interned;
 }
 
-static tac_status_t add_kernel(tac_program_t *program, const char *name, void *native) {
+static tac_status_t add_kernel(tac_program_t *program, const char *name, void *native,
+                               tac_kernel_t **out_kernel) {
   tac_device_t *device = program->device;
-  tac_kernel_t *kernel = calloc(1, sizeof *kernel);
-  if (!kernel) return OUT_OF_MEMORY("a kernel");
+  listed_kernel_t *listed = calloc(1, sizeof *listed);
+  if (!listed) return OUT_OF_MEMORY("a kernel");
+  tac_kernel_t *kernel = &listed->kernel;
   kernel->desc.struct_size = sizeof kernel->desc;
   tac_status_t status =
       device->adapter->kernel_create(program->desc.program, name, native, &kernel->desc);
   if (status != TAC_OK) {
-    free(kernel);
+    free(listed);
     return device_note(device, status);
   }
   handle_init(&kernel->handle, HANDLE_KERNEL, REF_INTERNAL);
   kernel->device = device;
-  kernel->is_wrapped = native != NULL;
   tac_kernel_info_t *info = &kernel->info;
   struct_read(info, sizeof *info, kernel->desc.info);
   info->name = name;
@@ -48,8 +49,9 @@ static tac_status_t add_kernel(tac_program_t *program, const char *name, void *n
     info->preferred_group_size = info->max_group_size;
   }
   kernel->limits = command_launch_limits(kernel);
-  kernel->next = program->kernels;
-  program->kernels = kernel;
+  tree_add(&program->kernels, &listed->node,
+           TREE_KEY((uintptr_t)name, native ? (uintptr_t)listed : 0));
+  *out_kernel = kernel;
   return TAC_OK;
 }
 
@@ -61,11 +63,12 @@ static tac_status_t get_kernel(tac_program_t *program, const char *name, void *n
   if (!interned) return OUT_OF_MEMORY("a kernel's name");
   tac_status_t status = TAC_OK;
   pthread_mutex_lock(&program->lock);
-  tac_kernel_t *kernel = native ? NULL : program->kernels;
-  while (kernel && (kernel->info.name != interned || kernel->is_wrapped)) kernel = kernel->next;
-  if (!kernel) {
-    status = add_kernel(program, interned, native);
-    kernel = program->kernels;
+  tree_node_t *node = tree_first_from(&program->kernels, TREE_KEY((uintptr_t)interned));
+  tac_kernel_t *kernel = NULL;
+  if (!native && node && node->key.words[0] == (uintptr_t)interned && node->key.words[1] == 0) {
+    kernel = &CONTAINER_OF(node, listed_kernel_t, node)->kernel;
+  } else {
+    status = add_kernel(program, interned, native, &kernel);
   }
   pthread_mutex_unlock(&program->lock);
   TRY(status);
@@ -85,6 +88,24 @@ tac_status_t tac_kernel_wrap(tac_program_t *program, void *native, const char *n
   TRY(device_open_for_wrapping(program->device));
   CHECK_POINTER(native);
   return get_kernel(program, name, native, out_kernel);
+}
+
+tac_status_t tac_device_wrap_kernel(tac_device_t *device, void *native, tac_kernel_t **out_kernel) {
+  TRY(device_open_for_wrapping(device));
+  CHECK_POINTER(native);
+  CHECK_POINTER(out_kernel);
+  TRY(device_require(device, device->adapter->kernel_identify != NULL,
+                     "wrapping a kernel without its program"));
+  char *name = NULL;
+  void *native_program = NULL;
+  TRY(device_note(
+      device, device->adapter->kernel_identify(device->native, native, &name, &native_program)));
+  tac_program_t *program = NULL;
+  tac_status_t status = program_wrap(device, native_program, &program);
+  if (status == TAC_OK) status = get_kernel(program, name, native, out_kernel);
+  (void)tac_program_release(program);
+  free(name);
+  return status;
 }
 
 tac_status_t tac_kernel_retain(tac_kernel_t *kernel) {

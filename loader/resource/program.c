@@ -17,12 +17,12 @@ static void discard(tac_program_t *program) {
 static void destroy(job_t *job) {
   tac_program_t *program = CONTAINER_OF(job, tac_program_t, clean_up);
   const tac_adapter_t *adapter = program->device->adapter;
-  while (program->kernels) {
-    tac_kernel_t *kernel = program->kernels;
-    program->kernels = kernel->next;
-    adapter->kernel_destroy(kernel->desc.kernel);
-    kernel->handle.kind = HANDLE_RELEASED;
-    free(kernel);
+  while (program->kernels.root) {
+    listed_kernel_t *listed = CONTAINER_OF(program->kernels.root, listed_kernel_t, node);
+    tree_remove(&program->kernels, &listed->node);
+    adapter->kernel_destroy(listed->kernel.desc.kernel);
+    listed->kernel.handle.kind = HANDLE_RELEASED;
+    free(listed);
   }
   adapter->program_destroy(program->desc.program);
   discard(program);
@@ -150,14 +150,18 @@ tac_status_t tac_program_link(uint32_t count, tac_program_t *const *programs, co
   return conclude(program, link_inputs(program, count, programs), out_program);
 }
 
-tac_status_t tac_program_wrap(tac_device_t *device, void *native, tac_program_t **out_program) {
-  TRY(device_open_for_wrapping(device));
-  CHECK_POINTER(native);
-  CHECK_POINTER(out_program);
+tac_status_t program_wrap(tac_device_t *device, void *native, tac_program_t **out_program) {
   tac_program_t *program = NULL;
   TRY(begin(device, NULL, &program));
   return conclude(program, device->adapter->program_wrap(device->native, native, &program->desc),
                   out_program);
+}
+
+tac_status_t tac_program_wrap(tac_device_t *device, void *native, tac_program_t **out_program) {
+  TRY(device_open_for_wrapping(device));
+  CHECK_POINTER(native);
+  CHECK_POINTER(out_program);
+  return program_wrap(device, native, out_program);
 }
 
 tac_status_t tac_program_retain(tac_program_t *program) {

@@ -6,6 +6,7 @@
 #ifndef TACTUS_LOADER_RESOURCE_PROGRAM_H_
 #define TACTUS_LOADER_RESOURCE_PROGRAM_H_
 
+#include "base/tree.h"
 #include "command/kernel.h"
 
 struct tac_program {
@@ -19,10 +20,19 @@ struct tac_program {
   job_t clean_up;
 
   pthread_mutex_t lock;  // Guards the rest.
-  tac_kernel_t *kernels;
+  tree_t kernels;
   const void *binary;
   size_t binary_bytes;
 };
+
+// A kernel in its program's tree, by its interned name. A wrapped one is never found again.
+typedef struct {
+  tac_kernel_t kernel;
+  tree_node_t node;
+} listed_kernel_t;
+
+// As tac_program_wrap, but `native` is null where the driver does not tell a kernel's program.
+tac_status_t program_wrap(tac_device_t *device, void *native, tac_program_t **out_program);
 
 // Checks the handle, and that the program can have kernels and globals.
 tac_status_t program_check_linked(const tac_program_t *program);
