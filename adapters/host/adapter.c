@@ -1,7 +1,5 @@
 #include <sched.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
@@ -9,6 +7,7 @@
 #include "host.h"
 #include "host_module.h"
 #include "lane.h"
+#include "memory.h"
 #include "program.h"
 
 #define ALL_ORDERS                                                                 \
@@ -17,7 +16,6 @@
 #define ALL_SCOPES                                                                       \
   (TAC_SCOPE_WORK_ITEM | TAC_SCOPE_SUB_GROUP | TAC_SCOPE_WORK_GROUP | TAC_SCOPE_DEVICE | \
    TAC_SCOPE_SYSTEM)
-#define ALLOCATION_ALIGNMENT 128
 
 // What enumerate hands out, and so keeps for the life of the process.
 static tac_adapter_device_t the_device;
@@ -38,14 +36,14 @@ static tac_device_info_t device_info = {
                     TAC_CAP_UNIFIED_MEMORY | TAC_CAP_CONCURRENT_HOST_ACCESS |
                     TAC_CAP_CONCURRENT_KERNELS | TAC_CAP_PROGRAM_GLOBALS | TAC_CAP_FP64 |
                     TAC_CAP_ATOMIC_INT64 | TAC_CAP_ATOMIC_FLOAT32 | TAC_CAP_ATOMIC_FLOAT64 |
-                    TAC_CAP_GENERIC_ADDRESSES,
+                    TAC_CAP_GENERIC_ADDRESSES | TAC_CAP_VIRTUAL_MEMORY | TAC_CAP_ROUNDED_DIVIDE,
     .local_memory_bytes = HOST_LOCAL_BYTES,
     .max_group_count = {INT32_MAX, UINT16_MAX, UINT16_MAX},  // Their product fits 63 bits.
     .max_group_size = TAC_HOST_MAX_GROUP_SIZE,
     .max_group_extent = {TAC_HOST_MAX_GROUP_SIZE, TAC_HOST_MAX_GROUP_SIZE, TAC_HOST_MAX_GROUP_SIZE},
     .sub_group_sizes = {1},
     .max_arg_bytes = TAC_MAX_ARG_BYTES,
-    .allocation_alignment = ALLOCATION_ALIGNMENT,
+    .allocation_alignment = HOST_ALLOCATION_ALIGNMENT,
     .image_formats = TAC_IMAGE_HOST_OBJECT,
     .atomic_orders = ALL_ORDERS,
     .atomic_scopes = ALL_SCOPES,
@@ -55,7 +53,7 @@ static tac_device_info_t device_info = {
 
 static const tac_adapter_device_desc_t device_desc = {
     .struct_size = sizeof(tac_adapter_device_desc_t),
-    .flags = TAC_ADAPTER_HOST_CLOCK,
+    .flags = TAC_ADAPTER_HOST_CLOCK | TAC_ADAPTER_SHARED_BY_PAGE,
     .device = &the_device,
     .info = &device_info,
     .ticks_per_second = 1000000000,
@@ -112,30 +110,12 @@ static tac_status_t device_get_free_memory(tac_adapter_device_t *device, uint64_
   return TAC_OK;
 }
 
-// All three kinds are the same memory here.
-static tac_status_t memory_allocate(tac_adapter_device_t *device, tac_memory_kind_t kind,
-                                    size_t bytes, size_t alignment, void **out_pointer) {
-  (void)device, (void)alignment;
-  int error = posix_memalign(out_pointer, ALLOCATION_ALIGNMENT, bytes);
-  if (error == 0) return TAC_OK;
-  return adapter_loader->fail(
-      kind == TAC_MEMORY_HOST ? TAC_ERROR_OUT_OF_HOST_MEMORY : TAC_ERROR_OUT_OF_DEVICE_MEMORY,
-      error, "posix_memalign of %zu bytes failed: %s", bytes, strerror(error));
-}
-
-static tac_status_t memory_free(tac_adapter_device_t *device, tac_memory_kind_t kind,
-                                void *pointer) {
-  (void)device, (void)kind;
-  free(pointer);
-  return TAC_OK;
-}
-
 static const tac_adapter_t table = {
     .struct_size = sizeof table,
     .abi_version = TAC_ADAPTER_ABI_VERSION,
     .enumerate = enumerate,
-    .memory_allocate = memory_allocate,
-    .memory_free = memory_free,
+    .memory_allocate = host_memory_allocate,
+    .memory_free = host_memory_free,
     .program_build = host_program_build,
     .program_destroy = host_program_destroy,
     .kernel_create = host_kernel_create,
@@ -150,6 +130,14 @@ static const tac_adapter_t table = {
     .device_get_free_memory = device_get_free_memory,
     .program_get_global = host_program_get_global,
     .lane_query = host_lane_query,
+    .virtual_get_granularity = host_virtual_get_granularity,
+    .virtual_reserve = host_virtual_reserve,
+    .virtual_free = host_virtual_free,
+    .physical_create = host_physical_create,
+    .physical_destroy = host_physical_destroy,
+    .virtual_map = host_virtual_map,
+    .virtual_unmap = host_virtual_unmap,
+    .virtual_set_access = host_virtual_set_access,
 };
 
 const tac_adapter_t *tac_adapter_handshake(const tac_adapter_loader_t *loader) {

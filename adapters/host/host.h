@@ -1,6 +1,7 @@
 // The host adapter runs everything on CPU threads. It is the smallest complete adapter:
 //
-//   adapter.c   the handshake, the table, the one device and its memory
+//   adapter.c   the handshake, the table and the one device
+//   memory.c    allocations and virtual memory
 //   program.c   programs and kernels, which are shared objects and their functions
 //   task.c      a command, copied so that it can run later
 //   lane.c      lanes, events and the threads that serve them

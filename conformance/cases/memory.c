@@ -32,6 +32,20 @@ DEVICE_CASE(memory, is_described_from_any_byte_until_freed, 0) {
   CHECK(foreign.kind == TAC_MEMORY_UNKNOWN && !foreign.device && !foreign.base && !foreign.bytes);
 }
 
+DEVICE_CASE(memory, a_device_describes_only_what_is_live, 0) {
+  char *base = allocate(device, TAC_MEMORY_DEVICE, 1000, 0);
+  tac_memory_info_t info = {.struct_size = sizeof info};
+  REQUIRE_OK(tac_device_get_memory_info(device, base + 999, &info));
+  CHECK(info.kind == TAC_MEMORY_DEVICE && info.device == device && info.base == base);
+  CHECK_EQ(info.bytes, 1000);
+  CHECK_OK(tac_memory_free(base));
+  const void *strangers[] = {base, &info, make_buffer(4), NULL};
+  for (size_t i = 0; i < COUNT_OF(strangers); i++) {
+    CHECK_OK(tac_device_get_memory_info(device, strangers[i], &info));
+    CHECK(info.kind == TAC_MEMORY_UNKNOWN && !info.device && !info.base && !info.bytes);
+  }
+}
+
 DEVICE_CASE(memory, has_the_alignment_asked_for, 0) {
   static const size_t alignments[] = {0, 1, 64, 4096, 1 << 16};
   tac_memory_kind_t kinds[4];

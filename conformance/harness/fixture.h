@@ -73,9 +73,13 @@ tac_event_t *keep_event(tac_event_t *event);
 tac_queue_t *keep_queue(tac_queue_t *queue);
 tac_program_t *keep_program(tac_program_t *program);
 tac_kernel_t *keep_kernel(tac_kernel_t *kernel);
+tac_physical_t *keep_physical(tac_physical_t *physical);
 void *keep_buffer(void *from_malloc);
 // Has unblock(context) run first when the case ends, for whatever else holds its work up.
 void unblock_at_end(void (*unblock)(void *context), void *context);
+
+// Has free_object(object) run when the case's work has ended. The last to be added runs first.
+void free_at_end(void (*free_object)(void *object), void *object);
 
 // For what cases share: has release(object) run after the last case. Then the devices that the
 // cases used are trimmed, so that a driver's own leak check finds nothing left.

@@ -110,6 +110,7 @@ static void end_recording(void *graph) {
 DEFINE_KEEP(event)
 DEFINE_KEEP(program)
 DEFINE_KEEP(kernel)
+DEFINE_KEEP(physical)
 
 static void release_queue(void *queue) {
   CHECK_OK(tac_queue_release(queue));
@@ -138,6 +139,10 @@ void *keep_buffer(void *from_malloc) {
 
 void unblock_at_end(void (*unblock)(void *context), void *context) {
   add_chore(STAGE_UNBLOCK, unblock, context);
+}
+
+void free_at_end(void (*free_object)(void *object), void *object) {
+  add_chore(STAGE_FREE, free_object, object);
 }
 
 tac_queue_t *make_timed_queue(tac_device_t *device, uint32_t flags, tac_submit_time_t submit_time) {

@@ -76,8 +76,6 @@ tac_status_t tac_memory_allocate(tac_device_t *device, tac_memory_kind_t kind, s
 static tac_status_t give_back(allocation_t *allocation) {
   if (!process_begin_housekeeping()) return TAC_OK;
   tac_device_t *device = allocation->entry.info.device;
-  // First, since another thread may get the same address as soon as the driver has it.
-  registry_remove(&allocation->entry);
   tac_status_t status =
       device_note(device, device->adapter->memory_free(device->native, allocation->entry.info.kind,
                                                        allocation->native));
@@ -95,7 +93,7 @@ tac_status_t tac_memory_free(void *pointer) {
   TRY(process_check());
   if (!pointer) return TAC_OK;
   registered_t *entry = NULL;
-  TRY(registry_claim(pointer, &entry));
+  TRY(registry_claim(pointer, NULL, &entry));
   allocation_t *allocation = CONTAINER_OF(entry, allocation_t, entry);
   if (process_is_exiting()) return TAC_OK;
   if (worker_is_this_thread()) {
@@ -105,31 +103,6 @@ tac_status_t tac_memory_free(void *pointer) {
   }
   tac_status_t status = device_finish(allocation->entry.info.device);
   if (status == TAC_OK) return give_back(allocation);
-  registry_unclaim(entry);
+  (void)registry_add(entry);
   return status;
-}
-
-tac_status_t tac_memory_get_info(const void *pointer, tac_memory_info_t *out_info) {
-  TRY(process_check());
-  CHECK_OUTPUT(out_info);
-  tac_memory_info_t info = registry_look_up(pointer);
-  struct_write(out_info, &info, sizeof info);
-  return TAC_OK;
-}
-
-tac_status_t tac_memory_advise(tac_device_t *device, const void *pointer, size_t bytes,
-                               tac_advice_t advice) {
-  TRY(handle_check(device, HANDLE_DEVICE));
-  if ((unsigned)advice > TAC_ADVICE_ACCESSED_BY_DEVICE) {
-    return FAIL(TAC_ERROR_INVALID_ARGUMENT, "%d is not a kind of advice", (int)advice);
-  }
-  tac_memory_kind_t kind = TAC_MEMORY_UNKNOWN;
-  TRY(registry_classify(device, pointer, bytes, "advised range", &kind));
-  if (!registry_look_up(pointer).device) {
-    return FAIL(TAC_ERROR_INVALID_ARGUMENT, "the advised range is not inside an allocation");
-  }
-  if (kind != TAC_MEMORY_SHARED || bytes == 0 || !device->adapter->memory_advise) return TAC_OK;
-  TRY(device_open(device));
-  return device_note(device,
-                     device->adapter->memory_advise(device->native, pointer, bytes, advice));
 }
