@@ -125,6 +125,18 @@ TEST_CASE(misuse, of_events) {
   CHECK_MISUSE(zeEventQueryStatus(make_event_with_scope(ZE_EVENT_SCOPE_FLAG_DEVICE)));
 }
 
+TEST_CASE(misuse, of_an_event_whose_list_is_gone) {
+  ze_event_handle_t events[] = {make_event(), make_event(), make_event()};
+  ze_command_list_handle_t brief;
+  OK(zeCommandListCreateImmediate(context, device, &queue_desc, &brief));
+  for (size_t i = 0; i < 3; i++) OK(zeCommandListAppendBarrier(brief, events[i], 0, NULL));
+  OK(zeEventHostSynchronize(events[2], UINT64_MAX));
+  OK(zeCommandListDestroy(brief));
+  CHECK_MISUSE(zeEventHostReset(events[0]));
+  CHECK_MISUSE(zeEventQueryStatus(events[1]));
+  OK(zeEventHostReset(events[2]));
+}
+
 TEST_CASE(misuse, of_a_regular_list) {
   ze_event_handle_t gate = make_event();
   const ze_command_list_desc_t desc = {.stype = ZE_STRUCTURE_TYPE_COMMAND_LIST_DESC,

@@ -1,11 +1,13 @@
 // Two devices. The first is like Intel's older GPUs, and has two sub-devices; the second is like
-// the newer ones. The first can reach the memory of the second, but not the other way round.
+// the newer ones. The first can reach the memory of the second, but not the other way round. Both
+// are discrete: the first migrates whole shared allocations, and the second single pages.
 #include <stdio.h>
 
-#include "driver.h"
+#include "virtual.h"
 
 enum { ROOT_COUNT = 2, SUB_DEVICE_COUNT = 2, DEVICE_COUNT = ROOT_COUNT + SUB_DEVICE_COUNT };
 enum { NS_PER_SECOND = 1000000000, EUS_PER_SUBSLICE = 16 };
+#define IP_VERSION_TYPE ((ze_structure_type_t)0x1000f)
 
 typedef struct model {
   const char *name;
@@ -13,6 +15,7 @@ typedef struct model {
   uint64_t pair_skew_ns;  // how much later than its own clock it reads the host's
   ze_device_module_flags_t module_flags;
   size_t max_pattern_bytes;
+  uint32_t ip_version;
 } model;
 
 static const model models[ROOT_COUNT] = {
@@ -20,12 +23,14 @@ static const model models[ROOT_COUNT] = {
      {19200000, 36, 32},
      2000,
      ZE_DEVICE_MODULE_FLAG_FP16 | ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS,
-     128},
+     128,
+     12U << 22 | 55U << 14 | 8U},
     {"Simulated GPU with a 64-bit timer",
      {19200000, 64, 64},
      0,
      ZE_DEVICE_MODULE_FLAG_FP16 | ZE_DEVICE_MODULE_FLAG_FP64 | ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS,
-     SIZE_MAX},
+     SIZE_MAX,
+     20U << 22 | 1U << 14},
 };
 
 static device devices[DEVICE_COUNT];  // the roots, then the sub-devices of the first
@@ -78,6 +83,10 @@ bool device_any_is_lost(unsigned set) {
   return false;
 }
 
+bool device_migrates_by_page(const device *asked) {
+  return asked->root->index > 0;
+}
+
 static uint64_t mask_of(unsigned bits) {
   return bits < 64 ? ((uint64_t)1 << bits) - 1 : UINT64_MAX;
 }
@@ -121,9 +130,9 @@ ze_result_t zeDeviceGetProperties(ze_device_handle_t hDevice,
       .flags = is_part ? ZE_DEVICE_PROPERTY_FLAG_SUBDEVICE : 0,
       .subdeviceId = is_part ? found->index - ROOT_COUNT : 0,
       .coreClockRate = 1600,
-      .maxMemAllocSize = MAX_ALLOCATION_BYTES,
+      .maxMemAllocSize = share_of(found, MAX_ALLOCATION_BYTES),
       .maxHardwareContexts = 65536,
-      .numThreadsPerEU = 8,
+      .numThreadsPerEU = 7,
       .physicalEUSimdWidth = 8,
       .numEUsPerSubslice = EUS_PER_SUBSLICE,
       .numSubslicesPerSlice = SUBSLICE_COUNT,
@@ -136,6 +145,10 @@ ze_result_t zeDeviceGetProperties(ze_device_handle_t hDevice,
   };
   snprintf(out->name, sizeof out->name, "%s", model_of(found)->name);
   for (ze_base_properties_t *next = out->pNext; next; next = next->pNext) {
+    if (next->stype == IP_VERSION_TYPE && driver_is_current()) {
+      *(uint32_t *)(next + 1) = model_of(found)->ip_version;
+      continue;
+    }
     TYPED(next, ZE_STRUCTURE_TYPE_EU_COUNT_EXT);
     ((ze_eu_count_ext_t *)next)->numTotalEUs = EUS_PER_SUBSLICE * SUBSLICE_COUNT;
   }
@@ -168,6 +181,9 @@ ze_result_t zeDeviceGetModuleProperties(ze_device_handle_t hDevice,
   GET(device, found, hDevice);
   ANSWER(pModuleProperties, ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES,
          .spirvVersionSupported = ZE_MAKE_VERSION(1, 2), .flags = model_of(found)->module_flags,
+         .fp32flags = model_of(found)->module_flags & ZE_DEVICE_MODULE_FLAG_FP64
+                          ? ZE_DEVICE_FP_FLAG_ROUNDED_DIVIDE_SQRT
+                          : 0U,
          .maxArgumentsSize = 2048);
   return ZE_RESULT_SUCCESS;
 }
@@ -229,7 +245,9 @@ ze_result_t zeDeviceGetMemoryAccessProperties(
   ANSWER(pMemAccessProperties, ZE_STRUCTURE_TYPE_DEVICE_MEMORY_ACCESS_PROPERTIES,
          .hostAllocCapabilities = plain | ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT |
                                   ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT_ATOMIC,
-         .deviceAllocCapabilities = plain, .sharedSingleDeviceAllocCapabilities = plain);
+         .deviceAllocCapabilities = plain,
+         .sharedSingleDeviceAllocCapabilities =
+             plain | (device_migrates_by_page(found) ? ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT : 0U));
   return ZE_RESULT_SUCCESS;
 }
 
@@ -316,6 +334,7 @@ ze_result_t zesMemoryGetState(zes_mem_handle_t hMemory, zes_mem_state_t *pState)
   const device *of = sim_handle_get(hMemory, "memory module");
   VALID(of, INVALID_NULL_HANDLE);
   ANSWER(pState, ZES_STRUCTURE_TYPE_MEM_STATE, .size = share_of(of, DEVICE_MEMORY_BYTES),
-         .free = share_of(of, DEVICE_MEMORY_BYTES - sim_memory_used(of->hardware)));
+         .free = share_of(
+             of, DEVICE_MEMORY_BYTES - sim_memory_used(of->hardware) - virtual_used(of->hardware)));
   return ZE_RESULT_SUCCESS;
 }

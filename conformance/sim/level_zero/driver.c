@@ -5,6 +5,11 @@
 
 static ze_driver_handle_t the_driver;
 static _Atomic(context *) contexts;
+static bool is_old;
+
+bool driver_is_current(void) {
+  return !is_old;
+}
 
 ze_result_t call_begin(sim_function *function) {
   const int fault = sim_call_begin(function);
@@ -37,6 +42,8 @@ ze_result_t driver_check(ze_driver_handle_t handle) {
 }
 
 static void initialise(void) {
+  const char *version = getenv("TACTUS_SIM_LEVEL_ZERO");
+  is_old = version && strcmp(version, "1.4") == 0;
   devices_create();
   the_driver = sim_handle_create(SIM_OBJECT_ANY, "driver", &the_driver);
 }
@@ -58,7 +65,7 @@ ze_result_t zeDriverGet(uint32_t *pCount, ze_driver_handle_t *phDrivers) {
 
 ze_result_t zeDriverGetApiVersion(ze_driver_handle_t hDriver, ze_api_version_t *version) {
   BEGIN();
-  *version = ZE_API_VERSION_1_4;
+  *version = is_old ? ZE_API_VERSION_1_4 : (ze_api_version_t)ZE_MAKE_VERSION(1, 15);
   return driver_check(hDriver);
 }
 
@@ -67,7 +74,7 @@ ze_result_t zeDriverGetProperties(ze_driver_handle_t hDriver,
   BEGIN();
   TYPED(pDriverProperties, ZE_STRUCTURE_TYPE_DRIVER_PROPERTIES);
   pDriverProperties->uuid = (ze_driver_uuid_t){"simulated"};
-  pDriverProperties->driverVersion = 1U << 24 | 4U << 16 | 1000U;
+  pDriverProperties->driverVersion = 1U << 24 | 3U << 16 | 1000U;
   return driver_check(hDriver);
 }
 
@@ -79,10 +86,41 @@ ze_result_t zeDriverGetExtensionProperties(ze_driver_handle_t hDriver, uint32_t 
       {ZE_GLOBAL_OFFSET_EXP_NAME, ZE_GLOBAL_OFFSET_EXP_VERSION_1_0},
       {ZE_EU_COUNT_EXT_NAME, ZE_EU_COUNT_EXT_VERSION_1_0},
       {ZE_PCI_PROPERTIES_EXT_NAME, ZE_PCI_PROPERTIES_EXT_VERSION_1_0},
+      {ZE_RELAXED_ALLOCATION_LIMITS_EXP_NAME, ZE_RELAXED_ALLOCATION_LIMITS_EXP_VERSION_1_0},
+      {"ZE_extension_device_ip_version", ZE_MAKE_VERSION(1, 0)},
+      {"ZE_intel_get_driver_version_string", ZE_MAKE_VERSION(1, 0)},
+      {"ZEX_intel_experimental_queue_copy_operations_offload_hint", ZE_MAKE_VERSION(1, 0)},
   };
-  const uint32_t count =
-      list_count(pCount, pExtensionProperties, sizeof extensions / sizeof *extensions);
+  enum { OLD_COUNT = 4 };
+  const uint32_t count = list_count(pCount, pExtensionProperties,
+                                    is_old ? OLD_COUNT : sizeof extensions / sizeof *extensions);
   for (uint32_t i = 0; i < count; i++) pExtensionProperties[i] = extensions[i];
+  return driver_check(hDriver);
+}
+
+// Like Intel's, it counts and writes no NUL.
+static ze_result_t zeIntelGetDriverVersionString(ze_driver_handle_t hDriver, char *pDriverVersion,
+                                                 size_t *pVersionSize) {
+  BEGIN();
+  static const char text[] = "1.15.1000+1";
+  if (*pVersionSize == 0) {
+    *pVersionSize = strlen(text);
+  } else {
+    memcpy(pDriverVersion, text, *pVersionSize < strlen(text) ? *pVersionSize : strlen(text));
+  }
+  return driver_check(hDriver);
+}
+
+ze_result_t zeDriverGetExtensionFunctionAddress(ze_driver_handle_t hDriver, const char *name,
+                                                void **ppFunctionAddress) {
+  BEGIN();
+  void (*found)(void) = NULL;
+  if (strcmp(name, "simCopyEngineCount") == 0) found = (void (*)(void))simCopyEngineCount;
+  if (strcmp(name, "zeIntelGetDriverVersionString") == 0 && !is_old) {
+    found = (void (*)(void))zeIntelGetDriverVersionString;
+  }
+  VALID(found, INVALID_ARGUMENT);
+  memcpy((void *)ppFunctionAddress, (const void *)&found, sizeof found);
   return driver_check(hDriver);
 }
 

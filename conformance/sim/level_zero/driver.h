@@ -1,7 +1,8 @@
 // The simulated Level Zero driver, which the real loader opens: what its files share.
 //
-// It follows version 1.4 of the specification, and Intel's driver where that is harsher. What the
-// specification forbids is logged as a misuse, and fails.
+// It follows the specification, and Intel's driver where that is harsher. What the specification
+// forbids is logged as a misuse, and fails. It is like a current driver, of version 1.15; with
+// TACTUS_SIM_LEVEL_ZERO=1.4 it is like one of 2022.
 #ifndef TACTUS_SIM_LEVEL_ZERO_DRIVER_H
 #define TACTUS_SIM_LEVEL_ZERO_DRIVER_H
 
@@ -19,8 +20,15 @@ enum {
   MAX_GROUP_SIZE = 1024,
   LOCAL_MEMORY_BYTES = 64 << 10,
 };
-#define DEVICE_MEMORY_BYTES ((size_t)4 << 30)
-#define MAX_ALLOCATION_BYTES ((size_t)2 << 30)
+#define DEVICE_MEMORY_BYTES ((size_t)6 << 30)
+#define MAX_ALLOCATION_BYTES (((size_t)4 << 30) - 8192)  // unless the limit is relaxed
+
+// From later versions than that of the oldest headers.
+enum { QUEUE_IN_ORDER = 1 << 1, QUEUE_COPY_OFFLOAD = 1 << 2, LIST_IN_ORDER = 1 << 3 };
+#define ERROR_ADDRESS_NOT_FOUND ((ze_result_t)0x78000021)
+ze_result_t zeCommandListHostSynchronize(ze_command_list_handle_t hCommandList, uint64_t timeout);
+
+bool driver_is_current(void);
 
 // Returns from the function unless `call` succeeds.
 #define TRY(call)                                 \
@@ -77,6 +85,7 @@ bool device_covers(const device *owner, const device *user);
 const device *device_of_hardware(const sim_device *hardware);
 // `set` has a bit for the index of each device.
 bool device_any_is_lost(unsigned set);
+bool device_migrates_by_page(const device *asked);
 uint64_t device_stamp_mask(const device *of);
 // Checks the ordinal and index of a queue, and describes its group.
 ze_result_t device_queue_group(const device *of, uint32_t ordinal, uint32_t index,
@@ -96,6 +105,7 @@ typedef struct memory_use {
   const void *pointer;
   uint64_t id;  // 0 for pageable memory
   sim_memory_kind kind;
+  bool is_large;  // its allocation is past the usual limit
 } memory_use;
 
 // Checks that `user` can reach the range, and that it stays inside its allocation.
@@ -106,6 +116,8 @@ ze_result_t memory_check_indirect(const device *user, const void *pointer,
                                   ze_kernel_indirect_access_flags_t allowed);
 // Logs a misuse and returns false if it has been freed.
 bool memory_is_live(const memory_use *use);
+// Logs a misuse and fails if the range is mapped for less than that.
+ze_result_t memory_check_access(const void *pointer, size_t bytes, bool writes);
 
 // ---- Events.
 
@@ -120,8 +132,11 @@ typedef struct event {
   _Atomic(sim_device *) signaller;  // the last device that was told to signal it
   atomic_bool promised;             // a submitted command will signal it
   _Atomic size_t dependents;        // submitted commands that wait for it and have not ended
-  bool has_stamps;                  // both are published by `signal`
+  bool has_stamps;                  // these three are published by `signal`
   ze_kernel_timestamp_result_t stamps;
+  _Atomic(char *) printed;  // by its kernel, and not yet written out
+  // That of the immediate list that last signalled it, until it is seen complete or is reset.
+  _Atomic(sim_signal *) list_is_gone;
 } event;
 
 // Gives a reference to an event that `user` may use.
@@ -129,6 +144,12 @@ ze_result_t event_take(ze_event_handle_t handle, const context *in, const device
                        event **out_event);
 // NULL is ignored.
 void event_release(event *released);
+// `list_is_gone` is NULL for a regular list.
+void event_note_list(event *signalled, sim_signal *list_is_gone);
+
+// Adds to text that starts out as NULL, and writes it to stdout.
+void printed_add(_Atomic(char *) *printed, const char *text);
+void printed_write(_Atomic(char *) *printed);
 
 // ---- Commands and lists.
 
@@ -136,10 +157,12 @@ void event_release(event *released);
 typedef struct command {
   _Atomic size_t references;
   sim_command_kind kind;
-  void (*run)(const struct command *self);  // NULL for a marker
-  bool joins;                               // it waits for all earlier commands
-  bool blocks_host;                         // an immediate list waits for it
-  event *signal;
+  void (*run)(const struct command *self);        // NULL for a marker
+  void (*on_submit)(const struct command *self);  // optional
+  char *printf_buffer;                            // of a kernel that prints
+  bool joins;                                     // it waits for all earlier commands
+  bool blocks_host;                               // an immediate list waits for it
+  event *signal, *reset;
   event **waits;
   uint32_t wait_count;
 } command;
@@ -161,6 +184,9 @@ typedef struct command_list {
   command **commands;
   size_t count, capacity;
   bool closed;
+  bool is_in_order, offloads_copies;
+  sim_signal *is_gone;           // of an immediate list
+  _Atomic(char *) printed;       // by kernels with no event, and not yet written out
   _Atomic size_t pattern_count;  // of its fills, which a reset does not release
 } command_list;
 
@@ -169,6 +195,9 @@ void list_release(command_list *released);
 // Takes over the command, also when it fails.
 ze_result_t list_append(command_list *list, command *appended, ze_event_handle_t signal,
                         uint32_t wait_count, ze_event_handle_t *waits);
+
+// The copies that went to a copy engine. Tests get it from zeDriverGetExtensionFunctionAddress.
+uint64_t simCopyEngineCount(void);
 
 // ---- Engines: they start commands in order, and let them overlap. One thread submits at a time.
 

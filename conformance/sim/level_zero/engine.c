@@ -2,6 +2,7 @@
 // goes to the next stream, and waits there only for that work to start. A barrier brings them all
 // back to the first stream, which is the only one that a properly fenced list ever uses.
 #include "driver.h"
+#include "migration.h"
 
 enum { STREAM_COUNT = 4 };
 
@@ -28,6 +29,7 @@ void *command_create(size_t size, sim_command_kind kind, void (*run)(const comma
 void command_release(command *released) {
   if (--released->references > 0) return;
   event_release(released->signal);
+  event_release(released->reset);
   for (uint32_t i = 0; i < released->wait_count; i++) event_release(released->waits[i]);
   free(released->waits);
   free(released);
@@ -80,7 +82,9 @@ static void step_aside(engine *self) {
 
 static void run_submission(void *payload) {
   const command *self = ((submission *)payload)->of;
+  migration_note_start();
   self->run(self);
+  migration_note_end();
 }
 
 static void take_stamps(event *signal, const device *on, const sim_outcome *outcome) {
@@ -99,6 +103,12 @@ static void finish_submission(void *payload, const sim_outcome *outcome) {
   const submission *self = payload;
   event *signal = self->of->signal;
   if (signal && signal->is_timed) take_stamps(signal, self->list->target, outcome);
+  char *text = self->of->printf_buffer;
+  if (text && outcome->ran) {
+    printed_add(signal ? &signal->printed : &self->list->printed, text);
+    *text = '\0';
+  }
+  if (self->of->reset) sim_signal_reset(self->of->reset->signal);
   if (signal) signal->promised = false;
   for (uint32_t i = 0; i < self->of->wait_count; i++) self->of->waits[i]->dependents--;
   command_release(self->of);
@@ -106,7 +116,8 @@ static void finish_submission(void *payload, const sim_outcome *outcome) {
 }
 
 // A regular list can outlive its events.
-static ze_result_t claim_events(const command *submitted, sim_device *hardware) {
+static ze_result_t claim_events(const command *submitted, const command_list *list,
+                                sim_device *hardware) {
   for (uint32_t i = 0; i < submitted->wait_count; i++) {
     GET(event, waited, submitted->waits[i]->handle);
   }
@@ -116,6 +127,7 @@ static ze_result_t claim_events(const command *submitted, sim_device *hardware) 
            "the event to signal has not been reset");
     signal->promised = true;
     signal->signaller = hardware;
+    event_note_list(signal, list->is_gone);
   }
   for (uint32_t i = 0; i < submitted->wait_count; i++) submitted->waits[i]->dependents++;
   return ZE_RESULT_SUCCESS;
@@ -123,8 +135,9 @@ static ze_result_t claim_events(const command *submitted, sim_device *hardware) 
 
 ze_result_t engine_submit(engine *to, command_list *list, command *submitted) {
   VALID(!sim_device_is_lost(to->on->hardware), DEVICE_LOST);
-  TRY(claim_events(submitted, to->on->hardware));
-  if (submitted->joins) {
+  TRY(claim_events(submitted, list, to->on->hardware));
+  if (submitted->on_submit) submitted->on_submit(submitted);
+  if (submitted->joins || list->is_in_order) {
     join_streams(to);
   } else if (to->started) {
     step_aside(to);
@@ -136,7 +149,7 @@ ze_result_t engine_submit(engine *to, command_list *list, command *submitted) {
   for (uint32_t i = 0; i < submitted->wait_count; i++) {
     mark(stream, submitted->waits[i]->signal, NULL);
   }
-  if (submitted->run) {
+  if (submitted->run && !list->is_in_order) {
     to->started = sim_signal_create();
     mark(stream, NULL, to->started);
   }

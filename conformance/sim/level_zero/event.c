@@ -1,4 +1,6 @@
 // Event pools and events. An event stays signalled until it is reset.
+#include <stdio.h>
+
 #include "driver.h"
 
 typedef struct event_pool {
@@ -75,7 +77,40 @@ ze_result_t event_take(ze_event_handle_t handle, const context *in, const device
 void event_release(event *released) {
   if (!released || --released->references > 0) return;
   sim_signal_release(released->signal);
+  sim_signal_release(released->list_is_gone);
+  free(released->printed);
   free(released);
+}
+
+void event_note_list(event *signalled, sim_signal *list_is_gone) {
+  if (list_is_gone) sim_signal_retain(list_is_gone);
+  sim_signal_release(atomic_exchange(&signalled->list_is_gone, list_is_gone));
+}
+
+// Here Intel's driver writes to the list, whether or not that is still there.
+static ze_result_t forget_list(event *of) {
+  sim_signal *list_is_gone = atomic_exchange(&of->list_is_gone, NULL);
+  const bool is_gone = list_is_gone && sim_signal_is_set(list_is_gone);
+  sim_signal_release(list_is_gone);
+  DEMAND(!is_gone, INVALID_SYNCHRONIZATION_OBJECT,
+         "the event's list was destroyed, and Intel's driver would write to it");
+  return ZE_RESULT_SUCCESS;
+}
+
+void printed_add(_Atomic(char *) *printed, const char *text) {
+  char *earlier = atomic_exchange(printed, NULL);
+  char *all = NULL;
+  if (asprintf(&all, "%s%s", earlier ? earlier : "", text) < 0) abort();
+  free(earlier);
+  free(atomic_exchange(printed, all));
+}
+
+void printed_write(_Atomic(char *) *printed) {
+  char *text = atomic_exchange(printed, NULL);
+  if (!text) return;
+  (void)fputs(text, stdout);
+  (void)fflush(stdout);
+  free(text);
 }
 
 // A lost device references nothing, though its commands take a moment to be dropped.
@@ -103,7 +138,8 @@ ze_result_t zeEventHostReset(ze_event_handle_t hEvent) {
   GET(event, found, hEvent);
   TRY(check_unreferenced(found));
   sim_signal_reset(found->signal);
-  return ZE_RESULT_SUCCESS;
+  free(atomic_exchange(&found->printed, NULL));
+  return forget_list(found);
 }
 
 ze_result_t zeEventHostSignal(ze_event_handle_t hEvent) {
@@ -117,19 +153,23 @@ ze_result_t zeEventHostSignal(ze_event_handle_t hEvent) {
 }
 
 // As on Intel's driver, only a wait that takes time finds out that the device is lost.
-static ze_result_t wait_on_host(const event *waited, uint64_t timeout_ns) {
+static ze_result_t wait_on_host(event *waited, uint64_t timeout_ns) {
   DEMAND(waited->reaches_host, INVALID_SYNCHRONIZATION_OBJECT,
          "the host needs a HOST_VISIBLE pool and an event with HOST scope");
   if (timeout_ns > 0) sim_call_blocks();
-  if (sim_signal_is_set(waited->signal)) return ZE_RESULT_SUCCESS;
-  if (timeout_ns == 0) return ZE_RESULT_NOT_READY;
-  return wait_to_result(sim_signal_wait(waited->signal, waited->signaller, timeout_ns));
+  if (!sim_signal_is_set(waited->signal)) {
+    if (timeout_ns == 0) return ZE_RESULT_NOT_READY;
+    TRY(wait_to_result(sim_signal_wait(waited->signal, waited->signaller, timeout_ns)));
+  }
+  return forget_list(waited);
 }
 
 ze_result_t zeEventHostSynchronize(ze_event_handle_t hEvent, uint64_t timeout) {
   BEGIN();
   GET(event, found, hEvent);
-  return wait_on_host(found, timeout);
+  TRY(wait_on_host(found, timeout));
+  printed_write(&found->printed);
+  return ZE_RESULT_SUCCESS;
 }
 
 ze_result_t zeEventQueryStatus(ze_event_handle_t hEvent) {

@@ -1,5 +1,6 @@
 // Kernels, which hold their arguments and sizes, and launches, which take a copy of them.
 #include "core/launch.h"
+#include "migration.h"
 #include "module.h"
 
 typedef struct argument {
@@ -7,11 +8,13 @@ typedef struct argument {
   size_t local_bytes;
   memory_use use;  // of a pointer
   void *value;
+  size_t size;  // of the value
 } argument;
 
 typedef struct kernel {
   module *home;
   const tac_host_kernel_t *code;
+  cpu_kernel *on_cpu;  // optional: it runs in place of the code
   atomic_bool in_use;
   ze_kernel_indirect_access_flags_t indirect_access;
   uint32_t group_size[3];  // zeros until it is set
@@ -29,7 +32,8 @@ ze_result_t zeKernelCreate(ze_module_handle_t hModule, const ze_kernel_desc_t *d
   GET(module, home, hModule);
   TYPED(desc, ZE_STRUCTURE_TYPE_KERNEL_DESC);
   VALID(!module_has_imports(home), INVALID_MODULE_UNLINKED);
-  const tac_host_kernel_t *code = NULL;
+  cpu_kernel *on_cpu = home->on_cpu ? cpu_kernel_create(home->on_cpu, desc->pKernelName) : NULL;
+  const tac_host_kernel_t *code = on_cpu ? cpu_kernel_shape(on_cpu) : NULL;
   for (size_t i = 0; i < home->part_count && !code; i++) {
     code = tac_host_module_find_kernel(home->parts[i], desc->pKernelName);
   }
@@ -37,9 +41,7 @@ ze_result_t zeKernelCreate(ze_module_handle_t hModule, const ze_kernel_desc_t *d
   kernel *created = sim_allocate(sizeof *created + code->parameter_count * sizeof(argument));
   created->home = home;
   created->code = code;
-  for (uint32_t i = 0; i < code->parameter_count; i++) {
-    created->arguments[i].value = sim_allocate(code->parameters[i].size);
-  }
+  created->on_cpu = on_cpu;
   home->kernel_count++;
   *phKernel = sim_handle_create(SIM_OBJECT_KERNEL, "kernel", created);
   return ZE_RESULT_SUCCESS;
@@ -50,6 +52,7 @@ ze_result_t zeKernelDestroy(ze_kernel_handle_t hKernel) {
   kernel *found = sim_handle_destroy(hKernel, "kernel");
   VALID(found, INVALID_NULL_HANDLE);
   for (uint32_t i = 0; i < found->code->parameter_count; i++) free(found->arguments[i].value);
+  cpu_kernel_destroy(found->on_cpu);
   found->home->kernel_count--;
   free(found);
   return ZE_RESULT_SUCCESS;
@@ -69,6 +72,16 @@ ze_result_t zeKernelGetProperties(ze_kernel_handle_t hKernel,
                                                 .requiredGroupSizeZ = required[2],
                                                 .maxSubgroupSize = SUB_GROUP_SIZE,
                                                 .maxNumSubgroups = MAX_GROUP_SIZE / SUB_GROUP_SIZE};
+  if (found->on_cpu) cpu_kernel_describe(found->on_cpu, pKernelProperties);
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeKernelGetName(ze_kernel_handle_t hKernel, size_t *pSize, char *pName) {
+  BEGIN();
+  GET(kernel, found, hKernel);
+  const size_t size = strlen(found->code->name) + 1;
+  if (pName && *pSize > 0) memcpy(pName, found->code->name, *pSize < size ? *pSize : size);
+  *pSize = size;
   return ZE_RESULT_SUCCESS;
 }
 
@@ -117,19 +130,21 @@ ze_result_t zeKernelSetArgumentValue(ze_kernel_handle_t hKernel, uint32_t argInd
   VALID(argIndex < found->code->parameter_count, INVALID_KERNEL_ARGUMENT_INDEX);
   const tac_host_parameter_t *parameter = &found->code->parameters[argIndex];
   const bool is_local = parameter->kind == TAC_HOST_PARAMETER_LOCAL;
-  DEMAND(is_local || argSize == parameter->size || !found->home->is_from_spirv,
-         INVALID_KERNEL_ARGUMENT_SIZE,
+  const size_t size = parameter->size ? parameter->size : argSize;
+  DEMAND(is_local || argSize == size || !found->home->is_from_spirv, INVALID_KERNEL_ARGUMENT_SIZE,
          "argument %u has the wrong size, which Intel's driver would not notice", argIndex);
-  VALID(is_local ? !pArgValue && argSize <= LOCAL_MEMORY_BYTES : argSize == parameter->size,
+  VALID(is_local ? !pArgValue && argSize <= LOCAL_MEMORY_BYTES : argSize == size,
         INVALID_KERNEL_ARGUMENT_SIZE);
   TRY(exclusive_begin(&found->in_use, "kernel"));
   argument *set = &found->arguments[argIndex];
   set->is_set = true;
   set->local_bytes = is_local ? argSize : 0;
+  if (!set->value || set->size != size) set->value = sim_reallocate(set->value, size + 1);
+  set->size = size;
   if (pArgValue) {
-    memcpy(set->value, pArgValue, parameter->size);
+    memcpy(set->value, pArgValue, size);
   } else {
-    memset(set->value, 0, parameter->size);
+    memset(set->value, 0, size);
   }
   exclusive_end(&found->in_use);
   return ZE_RESULT_SUCCESS;
@@ -145,6 +160,7 @@ static size_t local_bytes_of(const kernel *of) {
 
 // Like Intel's driver, it goes by the local arguments that were last set.
 static uint32_t resident_groups(const kernel *of) {
+  if (of->on_cpu) return 1;  // that runtime may run one group after another
   const size_t bytes = local_bytes_of(of);
   const size_t fitting = bytes ? LOCAL_MEMORY_BYTES / bytes : SUBSLICE_GROUPS;
   return SUBSLICE_COUNT * (uint32_t)(fitting < SUBSLICE_GROUPS ? fitting : SUBSLICE_GROUPS);
@@ -164,25 +180,46 @@ ze_result_t zeKernelSuggestMaxCooperativeGroupCount(ze_kernel_handle_t hKernel,
 typedef struct launch {
   command base;
   ze_kernel_handle_t of;
-  sim_device *hardware;
+  cpu_kernel *on_cpu;
+  const device *user;
   bool cooperative;
   tac_host_launch range;
   uint32_t argument_count;
   memory_use *uses;
-  void *values[];  // followed by the uses, and by what the values point to
+  size_t *sizes;   // of each value, or of its local memory
+  void *values[];  // followed by those two, and by what the values point to
 } launch;
 
 static bool has_what_it_uses(const launch *self) {
-  bool live = sim_device_is_lost(self->hardware) || sim_handle_get(self->of, "kernel");
+  bool live = sim_device_is_lost(self->user->hardware) || sim_handle_get(self->of, "kernel");
   for (uint32_t i = 0; i < self->argument_count && live; i++) live = memory_is_live(&self->uses[i]);
   return live;
 }
 
 static void run_launch(const command *base) {
   const launch *self = (const launch *)base;
-  if (!has_what_it_uses(self)) return;
-  sim_run_launch(self->hardware, &self->range, self->cooperative);
-  if (!sim_device_is_lost(self->hardware)) has_what_it_uses(self);
+  sim_device *hardware = self->user->hardware;
+  if (!has_what_it_uses(self) || sim_device_is_lost(hardware)) return;
+  const memory_use *taken_back = NULL;
+  void *on_host = NULL;
+  for (uint32_t i = 0; i < self->argument_count && !on_host; i++) {
+    taken_back = &self->uses[i];
+    on_host = migration_begin_use(taken_back);
+  }
+  if (!self->on_cpu) {
+    sim_run_launch(hardware, &self->range, self->cooperative);
+  } else if (!cpu_kernel_run(self->on_cpu, &self->range, self->sizes)) {
+    sim_device_lose(hardware);
+  }
+  if (on_host) migration_end_use(taken_back, on_host);
+  if (!sim_device_is_lost(hardware)) has_what_it_uses(self);
+}
+
+static void migrate_arguments(const command *base) {
+  const launch *self = (const launch *)base;
+  for (uint32_t i = 0; i < self->argument_count; i++) {
+    migration_move_to_device(self->user, &self->uses[i]);
+  }
 }
 
 static ze_result_t check_argument(const command_list *list, kernel *of, uint32_t index) {
@@ -191,9 +228,12 @@ static ze_result_t check_argument(const command_list *list, kernel *of, uint32_t
   DEMAND(checked->is_set, INVALID_ARGUMENT, "argument %u has not been set", index);
   void *const *words = checked->value;
   if (parameter->kind == TAC_HOST_PARAMETER_POINTER) {
-    return memory_check(list->owner, list->target, words[0], 0, &checked->use);
+    TRY(memory_check(list->owner, list->target, words[0], 0, &checked->use));
+    DEMAND(!checked->use.is_large || !of->home->has_narrow_offsets, INVALID_ARGUMENT,
+           "the kernel was built with 32-bit offsets, and argument %u needs more", index);
+    return ZE_RESULT_SUCCESS;
   }
-  for (size_t i = 0; i < parameter->size / sizeof *words; i++) {
+  for (size_t i = 0; i < checked->size / sizeof *words; i++) {
     TRY(memory_check_indirect(list->target, words[i], of->indirect_access));
   }
   return ZE_RESULT_SUCCESS;
@@ -201,20 +241,23 @@ static ze_result_t check_argument(const command_list *list, kernel *of, uint32_t
 
 static launch *copy_arguments(const kernel *from) {
   const uint32_t count = from->code->parameter_count;
-  size_t size = sizeof(launch) + count * (sizeof(void *) + sizeof(memory_use)) + aligned(1);
-  for (uint32_t i = 0; i < count; i++) size += aligned(from->code->parameters[i].size);
+  size_t size =
+      sizeof(launch) + count * (sizeof(void *) + sizeof(memory_use) + sizeof(size_t)) + aligned(1);
+  for (uint32_t i = 0; i < count; i++) size += aligned(from->arguments[i].size);
   launch *created = command_create(size, SIM_COMMAND_KERNEL, run_launch);
   created->argument_count = count;
   created->uses = (memory_use *)&created->values[count];
-  char *value = (char *)aligned((uintptr_t)&created->uses[count]);
+  created->sizes = (size_t *)&created->uses[count];
+  char *value = (char *)aligned((uintptr_t)&created->sizes[count]);
   uint32_t local_offset = 0;
   for (uint32_t i = 0; i < count; i++) {
     const tac_host_parameter_t *parameter = &from->code->parameters[i];
     const argument *each = &from->arguments[i];
     const bool is_local = parameter->kind == TAC_HOST_PARAMETER_LOCAL;
-    created->values[i] = memcpy(value, is_local ? &local_offset : each->value, parameter->size);
+    created->values[i] = memcpy(value, is_local ? &local_offset : each->value, each->size);
+    created->sizes[i] = is_local ? each->local_bytes : each->size;
     created->uses[i] = each->use;
-    value += aligned(parameter->size);
+    value += aligned(each->size);
     local_offset += (uint32_t)aligned(each->local_bytes);
   }
   return created;
@@ -249,7 +292,11 @@ static ze_result_t create_launch(const command_list *list, kernel *of,
   launch *created = *out_launch = copy_arguments(of);
   range.arguments = created->values;
   created->range = range;
-  created->hardware = list->target->hardware;
+  created->on_cpu = of->on_cpu;
+  created->user = list->target;
+  created->base.on_submit = migrate_arguments;
+  const tac_host_global_t *printf_buffer = module_find_global(of->home, "printf_buffer");
+  if (printf_buffer) created->base.printf_buffer = printf_buffer->address;
   created->cooperative = cooperative;
   return ZE_RESULT_SUCCESS;
 }

@@ -11,24 +11,34 @@ typedef struct command_queue {
   engine *runs_on;
 } command_queue;
 
-static ze_result_t check_queue_desc(const device *target, const ze_command_queue_desc_t *desc) {
+// Intel's extension, from before the flag.
+#define COPY_OFFLOAD_TYPE ((ze_structure_type_t)0x3001b)
+
+static ze_result_t check_queue_desc(const device *target, const ze_command_queue_desc_t *desc,
+                                    uint32_t later_flags) {
   ze_command_queue_group_properties_t group;
   TYPED(desc, ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC);
   TRY(device_queue_group(target, desc->ordinal, desc->index, &group));
   DEMAND(desc->index == 0 || (desc->flags & ZE_COMMAND_QUEUE_FLAG_EXPLICIT_ONLY), INVALID_ARGUMENT,
          "a queue index other than 0 needs EXPLICIT_ONLY");
-  VALID(desc->flags <= ZE_COMMAND_QUEUE_FLAG_EXPLICIT_ONLY, INVALID_ENUMERATION);
+  DEMAND(!(desc->flags & ~(ZE_COMMAND_QUEUE_FLAG_EXPLICIT_ONLY | later_flags)) &&
+             (later_flags || !desc->pNext),
+         INVALID_ARGUMENT, "Intel's driver would ignore a flag or an extension here");
   VALID(desc->mode != ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS, UNSUPPORTED_ENUMERATION);
   VALID(!sim_device_is_lost(target->hardware), DEVICE_LOST);
   return ZE_RESULT_SUCCESS;
 }
 
-static ze_result_t create_list(ze_context_handle_t hContext, const device *target, uint32_t ordinal,
-                               bool immediate, ze_command_list_handle_t *out_handle) {
+static ze_result_t create_list(ze_context_handle_t hContext, command_list wanted, bool immediate,
+                               ze_command_list_handle_t *out_handle) {
   GET(context, owner, hContext);
-  command_list wanted = {.references = 1, .owner = owner, .target = target, .ordinal = ordinal};
-  TRY(device_queue_group(target, ordinal, 0, &wanted.group));
-  if (immediate) wanted.immediate = engine_create(target);
+  wanted.references = 1;
+  wanted.owner = owner;
+  TRY(device_queue_group(wanted.target, wanted.ordinal, 0, &wanted.group));
+  if (immediate) {
+    wanted.immediate = engine_create(wanted.target);
+    wanted.is_gone = sim_signal_create();
+  }
   *out_handle = sim_handle_create(immediate ? SIM_OBJECT_STREAM : SIM_OBJECT_GRAPH, "command_list",
                                   sim_duplicate(&wanted, sizeof wanted));
   return ZE_RESULT_SUCCESS;
@@ -40,7 +50,12 @@ ze_result_t zeCommandListCreate(ze_context_handle_t hContext, ze_device_handle_t
   BEGIN();
   GET(device, target, hDevice);
   TYPED(desc, ZE_STRUCTURE_TYPE_COMMAND_LIST_DESC);
-  return create_list(hContext, target, desc->commandQueueGroupOrdinal, false, phCommandList);
+  const command_list wanted = {.target = target,
+                               .ordinal = desc->commandQueueGroupOrdinal,
+                               .is_in_order = desc->flags & LIST_IN_ORDER};
+  DEMAND(!wanted.is_in_order || driver_is_current(), INVALID_ARGUMENT,
+         "Intel's driver would ignore a flag here");
+  return create_list(hContext, wanted, false, phCommandList);
 }
 
 ze_result_t zeCommandListCreateImmediate(ze_context_handle_t hContext, ze_device_handle_t hDevice,
@@ -48,12 +63,27 @@ ze_result_t zeCommandListCreateImmediate(ze_context_handle_t hContext, ze_device
                                          ze_command_list_handle_t *phCommandList) {
   BEGIN();
   GET(device, target, hDevice);
-  TRY(check_queue_desc(target, altdesc));
-  return create_list(hContext, target, altdesc->ordinal, true, phCommandList);
+  TRY(check_queue_desc(target, altdesc,
+                       driver_is_current() ? QUEUE_IN_ORDER | QUEUE_COPY_OFFLOAD : 0));
+  bool wants_offload = altdesc->flags & QUEUE_COPY_OFFLOAD;
+  const ze_base_desc_t *hint = altdesc->pNext;
+  if (hint) {
+    TYPED(hint, COPY_OFFLOAD_TYPE);
+    wants_offload = *(const ze_bool_t *)(hint + 1);
+  }
+  const bool is_in_order = altdesc->flags & QUEUE_IN_ORDER;
+  const command_list wanted = {.target = target,
+                               .ordinal = altdesc->ordinal,
+                               .is_in_order = is_in_order,
+                               .offloads_copies = wants_offload && is_in_order};
+  return create_list(hContext, wanted, true, phCommandList);
 }
 
 void list_release(command_list *released) {
-  if (--released->references == 0) free(released);
+  if (--released->references > 0) return;
+  sim_signal_release(released->is_gone);
+  free(released->printed);
+  free(released);
 }
 
 static ze_result_t check_not_running(const command_list *list) {
@@ -81,7 +111,10 @@ ze_result_t zeCommandListDestroy(ze_command_list_handle_t hCommandList) {
   GET(command_list, list, hCommandList);
   TRY(check_not_running(list));
   sim_handle_destroy(hCommandList, "command_list");
-  if (list->immediate) engine_destroy(list->immediate);
+  if (list->immediate) {
+    engine_destroy(list->immediate);
+    sim_signal_set(list->is_gone);
+  }
   forget_commands(list);
   free(list->commands);
   list_release(list);
@@ -143,7 +176,7 @@ static ze_result_t append_marker(ze_command_list_handle_t handle, bool joins,
   return list_append(list, marker, signal, wait_count, waits);
 }
 
-// With a wait list, it waits for those events alone.
+// With a wait list, it waits for those events alone, unless the list is in order.
 ze_result_t zeCommandListAppendBarrier(ze_command_list_handle_t hCommandList,
                                        ze_event_handle_t hSignalEvent, uint32_t numWaitEvents,
                                        ze_event_handle_t *phWaitEvents) {
@@ -157,13 +190,35 @@ ze_result_t zeCommandListAppendWaitOnEvents(ze_command_list_handle_t hCommandLis
   return append_marker(hCommandList, false, NULL, numEvents, phEvents);
 }
 
+ze_result_t zeCommandListAppendEventReset(ze_command_list_handle_t hCommandList,
+                                          ze_event_handle_t hEvent) {
+  BEGIN();
+  GET(command_list, list, hCommandList);
+  event *reset = NULL;
+  TRY(event_take(hEvent, list->owner, list->target, &reset));
+  command *marker = command_create(sizeof *marker, SIM_COMMAND_MARKER, NULL);
+  marker->reset = reset;
+  return list_append(list, marker, NULL, 0, NULL);
+}
+
+ze_result_t zeCommandListHostSynchronize(ze_command_list_handle_t hCommandList, uint64_t timeout) {
+  BEGIN();
+  VALID(driver_is_current(), UNSUPPORTED_FEATURE);
+  GET(command_list, list, hCommandList);
+  DEMAND(list->immediate, INVALID_ARGUMENT, "only an immediate list can be waited for");
+  TRY(engine_wait(list->immediate, timeout));
+  list->pattern_count = 0;
+  printed_write(&list->printed);
+  return ZE_RESULT_SUCCESS;
+}
+
 ze_result_t zeCommandQueueCreate(ze_context_handle_t hContext, ze_device_handle_t hDevice,
                                  const ze_command_queue_desc_t *desc,
                                  ze_command_queue_handle_t *phCommandQueue) {
   BEGIN();
   GET(context, owner, hContext);
   GET(device, target, hDevice);
-  TRY(check_queue_desc(target, desc));
+  TRY(check_queue_desc(target, desc, 0));
   command_queue *queue = sim_allocate(sizeof *queue);
   *queue = (command_queue){
       .owner = owner, .target = target, .ordinal = desc->ordinal, .runs_on = engine_create(target)};

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-enum { LOG_SIZE = 512, SPIRV_HEADER_WORDS = 5, SPIRV_OP_STRING = 7 };
+enum { LOG_SIZE = 2048, SPIRV_HEADER_WORDS = 5, SPIRV_OP_STRING = 7 };
 
 typedef struct build_log {
   char text[LOG_SIZE];
@@ -23,7 +23,7 @@ static ze_result_t hand_over(const build_log *log, ze_module_build_log_handle_t 
   return result;
 }
 
-static const tac_host_global_t *find_global(const module *in, const char *name) {
+const tac_host_global_t *module_find_global(const module *in, const char *name) {
   const tac_host_global_t *found = NULL;
   for (size_t i = 0; i < in->part_count && !found; i++) {
     found = tac_host_module_find_global(in->parts[i], name);
@@ -47,7 +47,7 @@ bool module_has_imports(const module *asked) {
 static void resolve(const module *importer, const module *exporter) {
   for (size_t i = 0; i < importer->part_count; i++) {
     import *wanted = open_import(importer->parts[i]);
-    const tac_host_global_t *global = wanted ? find_global(exporter, wanted->name) : NULL;
+    const tac_host_global_t *global = wanted ? module_find_global(exporter, wanted->name) : NULL;
     if (global) wanted->address = global->address;
   }
 }
@@ -87,14 +87,18 @@ static void *read_file(const char *path, size_t *out_size) {
   return content;
 }
 
-static ze_result_t compile(module *to, const uint8_t *spirv, size_t size, const char *flags,
-                           const ze_module_constants_t *constants, build_log *log) {
+static bool stands_for_an_object(const cpu_input *input) {
+  const char *path = first_string(input->image, input->size);
+  const char *ending = path ? strrchr(path, '.') : NULL;
+  return ending && strcmp(ending, ".so") == 0;
+}
+
+static ze_result_t add_object(module *to, const cpu_input *input, build_log *log) {
+  const ze_module_constants_t *constants = input->constants;
   size_t binary_size = 0;
-  void *binary = read_file(first_string(spirv, size), &binary_size);
-  if (!binary) strcpy(log->text, "error: a simulated device runs only host shared objects");
+  void *binary = read_file(first_string(input->image, input->size), &binary_size);
+  if (!binary) strcpy(log->text, "error: the SPIR-V names no host shared object that can be read");
   VALID(binary && add_part(to, binary, binary_size, log), MODULE_BUILD_FAILURE);
-  to->is_from_spirv = true;
-  if (!flags || !strstr(flags, "-ze-take-global-address")) to->hides_globals = true;
   for (uint32_t i = 0; constants && i < constants->numConstants; i++) {
     char name[32];
     snprintf(name, sizeof name, "spec_constant_%u", constants->pConstantIds[i]);
@@ -107,32 +111,65 @@ static ze_result_t compile(module *to, const uint8_t *spirv, size_t size, const 
   return ZE_RESULT_SUCCESS;
 }
 
+static ze_result_t compile(module *to, const cpu_input *inputs, uint32_t count, build_log *log) {
+  to->is_from_spirv = true;
+  for (uint32_t i = 0; i < count; i++) {
+    const char *flags = inputs[i].flags ? inputs[i].flags : "";
+    to->hides_globals |= !strstr(flags, "-ze-take-global-address");
+    to->has_narrow_offsets |= !strstr(flags, "-ze-opt-greater-than-4GB-buffer-required");
+  }
+  if (!stands_for_an_object(&inputs[0])) {
+    to->on_cpu = cpu_program_build(inputs, count, log->text, sizeof log->text);
+    VALID(to->on_cpu, MODULE_BUILD_FAILURE);
+    to->binary = cpu_program_binary(to->on_cpu, &to->binary_size);
+    return ZE_RESULT_SUCCESS;
+  }
+  VALID(count <= MODULE_MAX_PARTS, INVALID_SIZE);
+  for (uint32_t i = 0; i < count; i++) TRY(add_object(to, &inputs[i], log));
+  if (count > 1) resolve(to, to);
+  return ZE_RESULT_SUCCESS;
+}
+
+static ze_result_t load(module *to, const uint8_t *binary, size_t size, build_log *log) {
+  if (!cpu_is_binary(binary, size)) {
+    VALID(add_part(to, sim_duplicate(binary, size), size, log), INVALID_NATIVE_BINARY);
+    return ZE_RESULT_SUCCESS;
+  }
+  to->on_cpu = cpu_program_load(binary, size, log->text, sizeof log->text);
+  VALID(to->on_cpu, INVALID_NATIVE_BINARY);
+  to->binary = sim_duplicate(binary, size);
+  to->binary_size = size;
+  return ZE_RESULT_SUCCESS;
+}
+
 static ze_result_t build(module *to, const ze_module_desc_t *desc, build_log *log) {
   if (desc->format == ZE_MODULE_FORMAT_NATIVE) {
     DEMAND(!desc->pConstants && !desc->pNext, INVALID_ARGUMENT,
            "only SPIR-V can be specialized or linked statically");
-    VALID(add_part(to, sim_duplicate(desc->pInputModule, desc->inputSize), desc->inputSize, log),
-          INVALID_NATIVE_BINARY);
-    return ZE_RESULT_SUCCESS;
+    return load(to, desc->pInputModule, desc->inputSize, log);
   }
   const ze_module_program_exp_desc_t *parts = desc->pNext;
   if (!parts) {
-    return compile(to, desc->pInputModule, desc->inputSize, desc->pBuildFlags, desc->pConstants,
-                   log);
+    const cpu_input input = {desc->pInputModule, desc->inputSize, desc->pBuildFlags,
+                             desc->pConstants};
+    return compile(to, &input, 1, log);
   }
   TYPED(parts, ZE_STRUCTURE_TYPE_MODULE_PROGRAM_EXP_DESC);
-  VALID(parts->count > 0 && parts->count <= MODULE_MAX_PARTS, INVALID_SIZE);
+  VALID(parts->count > 0, INVALID_SIZE);
+  cpu_input *inputs = sim_allocate(parts->count * sizeof *inputs);
   for (uint32_t i = 0; i < parts->count; i++) {
-    TRY(compile(to, parts->pInputModules[i], parts->inputSizes[i],
-                parts->pBuildFlags ? parts->pBuildFlags[i] : NULL,
-                parts->pConstants ? parts->pConstants[i] : NULL, log));
+    inputs[i] = (cpu_input){parts->pInputModules[i], parts->inputSizes[i],
+                            parts->pBuildFlags ? parts->pBuildFlags[i] : NULL,
+                            parts->pConstants ? parts->pConstants[i] : NULL};
   }
-  resolve(to, to);
-  return ZE_RESULT_SUCCESS;
+  const ze_result_t result = compile(to, inputs, parts->count, log);
+  free(inputs);
+  return result;
 }
 
 static void module_free(module *freed) {
   for (size_t i = 0; i < freed->part_count; i++) tac_host_module_unload(freed->parts[i]);
+  cpu_program_destroy(freed->on_cpu);
   free(freed->binary);
   free(freed);
 }
@@ -203,7 +240,7 @@ ze_result_t zeModuleGetNativeBinary(ze_module_handle_t hModule, size_t *pSize,
                                     uint8_t *pModuleNativeBinary) {
   BEGIN();
   GET(module, found, hModule);
-  VALID(found->part_count == 1, UNSUPPORTED_FEATURE);
+  VALID(found->part_count <= 1, UNSUPPORTED_FEATURE);
   return give_bytes(found->binary, found->binary_size, pSize, pModuleNativeBinary);
 }
 
@@ -211,10 +248,15 @@ ze_result_t zeModuleGetGlobalPointer(ze_module_handle_t hModule, const char *pGl
                                      size_t *pSize, void **pptr) {
   BEGIN();
   GET(module, found, hModule);
-  const tac_host_global_t *global = find_global(found, pGlobalName);
-  VALID(global && !found->hides_globals, INVALID_GLOBAL_NAME);
-  if (pSize) *pSize = global->size;
-  if (pptr) *pptr = global->address;
+  const tac_host_global_t *global = module_find_global(found, pGlobalName);
+  void *address = global ? global->address : NULL;
+  size_t size = global ? global->size : 0;
+  const bool exists = found->on_cpu
+                          ? cpu_program_find_global(found->on_cpu, pGlobalName, &address, &size)
+                          : global != NULL;
+  VALID(exists && !found->hides_globals, INVALID_GLOBAL_NAME);
+  if (pSize) *pSize = size;
+  if (pptr) *pptr = address;
   return ZE_RESULT_SUCCESS;
 }
 
@@ -228,6 +270,10 @@ ze_result_t zeModuleGetKernelNames(ze_module_handle_t hModule, uint32_t *pCount,
     for (size_t i = 0; (each = tac_host_module_kernel_at(found->parts[part], i)); i++, count++) {
       if (pNames && count < *pCount) pNames[count] = each->name;
     }
+  }
+  for (const char *name; found->on_cpu && (name = cpu_program_kernel_name(found->on_cpu, count));
+       count++) {
+    if (pNames && count < *pCount) pNames[count] = name;
   }
   list_count(pCount, pNames, count);
   return ZE_RESULT_SUCCESS;

@@ -4,6 +4,8 @@
 #include <level_zero/zes_ddi.h>
 #include <level_zero/zet_ddi.h>
 
+#include "driver.h"
+
 static ze_result_t check_version(ze_api_version_t version) {
   return ZE_MAJOR_VERSION(version) == 1 ? ZE_RESULT_SUCCESS : ZE_RESULT_ERROR_UNSUPPORTED_VERSION;
 }
@@ -17,6 +19,7 @@ ze_result_t zeGetDriverProcAddrTable(ze_api_version_t version, ze_driver_dditabl
   pDdiTable->pfnGet = zeDriverGet;
   pDdiTable->pfnGetApiVersion = zeDriverGetApiVersion;
   pDdiTable->pfnGetProperties = zeDriverGetProperties;
+  pDdiTable->pfnGetExtensionFunctionAddress = zeDriverGetExtensionFunctionAddress;
   pDdiTable->pfnGetExtensionProperties = zeDriverGetExtensionProperties;
   return check_version(version);
 }
@@ -70,6 +73,14 @@ ze_result_t zeGetCommandListProcAddrTable(ze_api_version_t version,
   pDdiTable->pfnAppendMemoryFill = zeCommandListAppendMemoryFill;
   pDdiTable->pfnAppendMemoryPrefetch = zeCommandListAppendMemoryPrefetch;
   pDdiTable->pfnAppendMemAdvise = zeCommandListAppendMemAdvise;
+  pDdiTable->pfnAppendEventReset = zeCommandListAppendEventReset;
+  if (version >= ZE_MAKE_VERSION(1, 6)) {
+    // It follows the last member that the oldest headers have.
+    __typeof__(&zeCommandListHostSynchronize) const function = zeCommandListHostSynchronize;
+    const size_t offset =
+        offsetof(ze_command_list_dditable_t, pfnAppendImageCopyFromMemoryExt) + sizeof function;
+    memcpy((char *)pDdiTable + offset, (const void *)&function, sizeof function);
+  }
   return check_version(version);
 }
 
@@ -113,6 +124,7 @@ ze_result_t zeGetKernelProcAddrTable(ze_api_version_t version, ze_kernel_dditabl
   pDdiTable->pfnCreate = zeKernelCreate;
   pDdiTable->pfnDestroy = zeKernelDestroy;
   pDdiTable->pfnGetProperties = zeKernelGetProperties;
+  pDdiTable->pfnGetName = zeKernelGetName;
   pDdiTable->pfnSetIndirectAccess = zeKernelSetIndirectAccess;
   pDdiTable->pfnSetGroupSize = zeKernelSetGroupSize;
   pDdiTable->pfnSetArgumentValue = zeKernelSetArgumentValue;
@@ -132,6 +144,24 @@ ze_result_t zeGetMemProcAddrTable(ze_api_version_t version, ze_mem_dditable_t *p
   pDdiTable->pfnAllocShared = zeMemAllocShared;
   pDdiTable->pfnFree = zeMemFree;
   pDdiTable->pfnGetAllocProperties = zeMemGetAllocProperties;
+  pDdiTable->pfnGetAddressRange = zeMemGetAddressRange;
+  return check_version(version);
+}
+
+ze_result_t zeGetPhysicalMemProcAddrTable(ze_api_version_t version,
+                                          ze_physical_mem_dditable_t *pDdiTable) {
+  pDdiTable->pfnCreate = zePhysicalMemCreate;
+  pDdiTable->pfnDestroy = zePhysicalMemDestroy;
+  return check_version(version);
+}
+
+ze_result_t zeGetVirtualMemProcAddrTable(ze_api_version_t version,
+                                         ze_virtual_mem_dditable_t *pDdiTable) {
+  pDdiTable->pfnQueryPageSize = zeVirtualMemQueryPageSize;
+  pDdiTable->pfnReserve = zeVirtualMemReserve;
+  pDdiTable->pfnFree = zeVirtualMemFree;
+  pDdiTable->pfnMap = zeVirtualMemMap;
+  pDdiTable->pfnUnmap = zeVirtualMemUnmap;
   return check_version(version);
 }
 
@@ -158,8 +188,6 @@ ze_result_t zesGetMemoryProcAddrTable(ze_api_version_t version, zes_memory_ddita
 EMPTY_TABLE(zeGetImageProcAddrTable, ze_image_dditable_t)
 EMPTY_TABLE(zeGetFenceProcAddrTable, ze_fence_dditable_t)
 EMPTY_TABLE(zeGetSamplerProcAddrTable, ze_sampler_dditable_t)
-EMPTY_TABLE(zeGetPhysicalMemProcAddrTable, ze_physical_mem_dditable_t)
-EMPTY_TABLE(zeGetVirtualMemProcAddrTable, ze_virtual_mem_dditable_t)
 EMPTY_TABLE(zesGetDriverProcAddrTable, zes_driver_dditable_t)
 EMPTY_TABLE(zesGetSchedulerProcAddrTable, zes_scheduler_dditable_t)
 EMPTY_TABLE(zesGetPerformanceFactorProcAddrTable, zes_performance_factor_dditable_t)

@@ -4,8 +4,8 @@
 // Up to this size, Intel's driver copies between a device and pageable memory on the calling
 // thread, once the list's earlier work has ended.
 enum { HOST_COPY_BYTES = 1024 };
-// It also keeps a page for each pattern of more than a byte until the list is destroyed. An
-// immediate list runs out of them here.
+// It also keeps a page for each pattern of more than a byte until the list is destroyed or
+// waited for. An immediate list runs out of them here.
 enum { MAX_KEPT_PATTERNS = 4096 };
 
 // Where one side of a copy starts, and how it is laid out.
@@ -19,6 +19,12 @@ typedef struct copy {
   side to, from;
   size_t width, height, depth;
 } copy;
+
+static _Atomic uint64_t copy_engine_count;
+
+uint64_t simCopyEngineCount(void) {
+  return copy_engine_count;
+}
 
 static char *row_of(const side *in, size_t y, size_t z) {
   return (char *)in->use.pointer + z * in->slice_pitch + y * in->row_pitch;
@@ -38,6 +44,7 @@ static ze_result_t check_side(const command_list *list, const copy *of, side *ch
   const char *start = checked->use.pointer;
   const size_t span = (size_t)(row_of(checked, of->height - 1, of->depth - 1) - start) + of->width;
   TRY(memory_check(list->owner, list->target, start, span, &checked->use));
+  TRY(memory_check_access(start, span, checked == &of->to));
   DEMAND(checked->use.id != 0 || span == of->width * of->height * of->depth, INVALID_ARGUMENT,
          "Intel's driver pins too little of pageable memory that has gaps between its rows");
   return ZE_RESULT_SUCCESS;
@@ -60,6 +67,11 @@ static ze_result_t append_copy(ze_command_list_handle_t handle, copy wanted,
                             (crosses_to_pageable(&wanted.to, &wanted.from) ||
                              crosses_to_pageable(&wanted.from, &wanted.to));
   *created = wanted;
+  // Intel's driver keeps a copy within the device on the compute engine, which is faster there.
+  const bool is_local =
+      wanted.to.use.kind == SIM_MEMORY_DEVICE && wanted.from.use.kind == SIM_MEMORY_DEVICE;
+  copy_engine_count += !(list->group.flags & ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE) ||
+                       (list->offloads_copies && !is_local);
   return list_append(list, &created->base, signal, wait_count, waits);
 }
 
@@ -134,6 +146,7 @@ ze_result_t zeCommandListAppendMemoryFill(ze_command_list_handle_t hCommandList,
   DEMAND(size > 0 && size % pattern_size == 0, INVALID_SIZE, "the fill is not of whole patterns");
   memory_use to;
   TRY(memory_check(list->owner, list->target, ptr, size, &to));
+  TRY(memory_check_access(ptr, size, true));
   DEMAND(to.id != 0, INVALID_ARGUMENT, "the device cannot fill pageable memory");
   VALID(pattern_size == 1 || !list->immediate || ++list->pattern_count <= MAX_KEPT_PATTERNS,
         OUT_OF_HOST_MEMORY);
