@@ -9,6 +9,6 @@ if(NOT TARGET tactus_level_zero_headers)
   return()
 endif()
 
-tactus_add_adapter(level_zero adapter.c clock.c command.c detour.c device.c driver.c event.c
-  graph.c info.c kernel.c lane.c list.c memory.c program.c signature.c transfer.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+tactus_add_adapter(level_zero ${sources})
 target_link_libraries(tactus_adapter_level_zero PRIVATE tactus_level_zero_headers)

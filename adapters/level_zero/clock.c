@@ -30,12 +30,12 @@ tac_status_t clock_sample(tac_adapter_device_t *device, tac_adapter_clock_sample
   // The driver's host time narrows the bracket, if it is of our clock. Whatever this call took
   // beyond the quickest so far may have been spent between the driver's two reads.
   const uint64_t taken_ns = after_ns - before_ns;
-  if (device->sample_count++ == 0 || taken_ns < device->quickest_sample_ns) {
-    device->quickest_sample_ns = taken_ns;
+  if (device->clock.sample_count++ == 0 || taken_ns < device->clock.quickest_sample_ns) {
+    device->clock.quickest_sample_ns = taken_ns;
   }
-  if (device->sample_count <= SETTLING_SAMPLES) return TAC_OK;
+  if (device->clock.sample_count <= SETTLING_SAMPLES) return TAC_OK;
   if (host_ns < before_ns || host_ns > after_ns) return TAC_OK;
-  const uint64_t skew_ns = PAIR_SKEW_NS + taken_ns - device->quickest_sample_ns / 2;
+  const uint64_t skew_ns = PAIR_SKEW_NS + taken_ns - device->clock.quickest_sample_ns / 2;
   if (host_ns - before_ns > skew_ns) out_sample->earliest_ns = host_ns - skew_ns;
   if (after_ns - host_ns > skew_ns) out_sample->latest_ns = host_ns + skew_ns;
   return TAC_OK;

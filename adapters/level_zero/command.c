@@ -29,7 +29,7 @@ tac_status_t command_append(list_t *list, const tac_adapter_command_t *command, 
                          CALL(zeCommandListAppendMemoryPrefetch, list->handle,
                               command->as.prefetch.pointer, command->as.prefetch.bytes));
   default:
-    return ADAPTER_FAIL(TAC_ERROR_UNSUPPORTED, "Level Zero has no command of kind %d",
+    return ADAPTER_FAIL(TAC_ERROR_UNSUPPORTED, "a command list cannot hold a command of kind %d",
                         (int)command->kind);
   }
 }

@@ -69,11 +69,6 @@ tac_status_t detour_find_route(tac_adapter_device_t *device, const tac_adapter_c
   return TAC_OK;
 }
 
-static tac_status_t open_list(tac_adapter_device_t *device, list_t *out_list) {
-  return list_open_immediate(
-      device, list_queue_desc(device->compute.ordinal, 0, TAC_PRIORITY_NORMAL), out_list);
-}
-
 // For a copy between `place` and memory that is within the reach of whoever uses that.
 static tac_status_t copy_at(place_t place, const tac_adapter_copy_t *copy) {
   if (place.pageable) {
@@ -81,7 +76,7 @@ static tac_status_t copy_at(place_t place, const tac_adapter_copy_t *copy) {
     return TAC_OK;
   }
   list_t list;
-  TRY(open_list(place.user, &list));
+  TRY(list_open_copier(place.user, &list));
   return list_finish(&list, transfer_copy(&list, copy, NO_SYNC));
 }
 
@@ -118,7 +113,7 @@ static tac_status_t run_fill(tac_adapter_device_t *device, const tac_adapter_fil
     return TAC_OK;
   }
   list_t list;
-  TRY(open_list(to.user, &list));
+  TRY(list_open_copier(to.user, &list));
   return list_finish(&list, transfer_fill(&list, fill, NO_SYNC));
 }
 

@@ -24,8 +24,10 @@ static tac_status_t add_device(platform_t *platform, ze_device_handle_t handle,
                                              .device = device,
                                              .parent = parent,
                                              .info = &device->info};
-  pthread_mutex_init(&device->lock, NULL);
-  pthread_mutex_init(&device->memory_lock, NULL);
+  pthread_mutex_init(&device->pools.lock, NULL);
+  pthread_mutex_init(&device->residency.lock, NULL);
+  pthread_mutex_init(&device->advice.drain_lock, NULL);
+  pthread_mutex_init(&device->advice.lock, NULL);
   info_describe(device);
   device->next = platform->devices;
   platform->devices = device;

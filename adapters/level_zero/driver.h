@@ -5,6 +5,7 @@
 #include <level_zero/ze_api.h>
 #include <level_zero/zes_api.h>
 
+#include "later.h"
 #include "support.h"
 #include "symbols.h"
 
@@ -14,6 +15,7 @@
   REQUIRED(zeDriverGetApiVersion)                      \
   REQUIRED(zeDriverGetProperties)                      \
   REQUIRED(zeDriverGetExtensionProperties)             \
+  REQUIRED(zeDriverGetExtensionFunctionAddress)        \
   REQUIRED(zeDeviceGet)                                \
   REQUIRED(zeDeviceGetSubDevices)                      \
   REQUIRED(zeDeviceGetProperties)                      \
@@ -38,6 +40,7 @@
   REQUIRED(zeCommandListReset)                         \
   REQUIRED(zeCommandListClose)                         \
   REQUIRED(zeCommandListAppendBarrier)                 \
+  REQUIRED(zeCommandListAppendEventReset)              \
   REQUIRED(zeCommandListAppendMemoryCopy)              \
   REQUIRED(zeCommandListAppendMemoryCopyRegion)        \
   REQUIRED(zeCommandListAppendMemoryFill)              \
@@ -57,6 +60,14 @@
   REQUIRED(zeMemAllocShared)                           \
   REQUIRED(zeMemFree)                                  \
   REQUIRED(zeMemGetAllocProperties)                    \
+  REQUIRED(zeMemGetAddressRange)                       \
+  REQUIRED(zeVirtualMemQueryPageSize)                  \
+  REQUIRED(zeVirtualMemReserve)                        \
+  REQUIRED(zeVirtualMemFree)                           \
+  REQUIRED(zeVirtualMemMap)                            \
+  REQUIRED(zeVirtualMemUnmap)                          \
+  REQUIRED(zePhysicalMemCreate)                        \
+  REQUIRED(zePhysicalMemDestroy)                       \
   REQUIRED(zeModuleCreate)                             \
   REQUIRED(zeModuleDestroy)                            \
   REQUIRED(zeModuleDynamicLink)                        \
@@ -68,11 +79,13 @@
   REQUIRED(zeModuleBuildLogGetString)                  \
   REQUIRED(zeKernelCreate)                             \
   REQUIRED(zeKernelDestroy)                            \
+  REQUIRED(zeKernelGetName)                            \
   REQUIRED(zeKernelGetProperties)                      \
   REQUIRED(zeKernelSetArgumentValue)                   \
   REQUIRED(zeKernelSetGroupSize)                       \
   REQUIRED(zeKernelSetIndirectAccess)                  \
   REQUIRED(zeKernelSuggestMaxCooperativeGroupCount)    \
+  OPTIONAL(zeCommandListHostSynchronize)               \
   OPTIONAL(zeKernelSetGlobalOffsetExp)                 \
   OPTIONAL(zeDevicePciGetPropertiesExt)                \
   OPTIONAL(zesDeviceEnumMemoryModules)                 \
@@ -94,6 +107,11 @@ tac_status_t driver_fail(const char *function, ze_result_t result, const char *d
 
 static inline tac_status_t driver_check(const char *function, ze_result_t result) {
   return result == ZE_RESULT_SUCCESS ? TAC_OK : driver_fail(function, result, NULL);
+}
+
+// The same for a wait or a query, which may also give TAC_NOT_READY.
+static inline tac_status_t driver_check_wait(const char *function, ze_result_t result) {
+  return result == ZE_RESULT_NOT_READY ? TAC_NOT_READY : driver_check(function, result);
 }
 
 // Whether the result says that the driver, as it was set up, does not offer the function.

@@ -4,13 +4,7 @@
 
 #include "command.h"
 #include "detour.h"
-
-enum {
-  HANDOVER_START,   // The lane signals it, and the list waits for it.
-  HANDOVER_END,     // The list signals it, and the lane waits for it.
-  HANDOVER_PASSED,  // The lane signals it once it is past that wait.
-  HANDOVER_COUNT
-};
+#include "kernel.h"
 
 // Barriers cut the list into stages, whose commands may overlap. A node is just its stage's number.
 enum { BEFORE_ANY_STAGE = 1, FIRST_STAGE };
@@ -18,36 +12,55 @@ enum { BEFORE_ANY_STAGE = 1, FIRST_STAGE };
 struct tac_adapter_graph {
   list_t list;
   ze_command_queue_handle_t queue;
-  slot_t handovers[HANDOVER_COUNT];
+  // The lane signals it, and the list waits for it. The list also resets it, since the host cannot
+  // once that lane is gone, and no other event can take its place in a closed list.
+  slot_t *start;
+  slot_t *end;     // The list signals it, and the lane waits for it.
+  slot_t *passed;  // The lane signals it once it is past that wait.
   uintptr_t stage;
 };
 
-static tac_status_t open_graph(tac_adapter_graph_t *graph) {
-  tac_adapter_device_t *device = graph->list.device;
-  ze_context_handle_t context = device->platform->context;
-  const ze_command_queue_desc_t queue_desc =
+static tac_status_t open_graph(tac_adapter_graph_t *graph, tac_adapter_device_t *device,
+                               bool wants_order) {
+  const ze_command_queue_desc_t desc =
       list_queue_desc(device->compute.ordinal, 0, TAC_PRIORITY_NORMAL);
-  const ze_command_list_desc_t list_desc = {.stype = ZE_STRUCTURE_TYPE_COMMAND_LIST_DESC,
-                                            .commandQueueGroupOrdinal = device->compute.ordinal};
-  TRY(CALL(zeCommandQueueCreate, context, device->handle, &queue_desc, &graph->queue));
-  TRY(CALL(zeCommandListCreate, context, device->handle, &list_desc, &graph->list.handle));
-  for (size_t i = 0; i < HANDOVER_COUNT; i++) {
-    TRY(slot_acquire(device, false, &graph->handovers[i]));
-  }
-  return list_barrier(&graph->list, sync_after(&graph->handovers[HANDOVER_START]));
+  TRY(CALL(zeCommandQueueCreate, device->platform->context, device->handle, &desc, &graph->queue));
+  TRY(list_open_regular(device, wants_order, &graph->list));
+  TRY(slot_acquire(device, false, &graph->start));
+  TRY(slot_acquire(device, false, &graph->end));
+  TRY(slot_acquire(device, false, &graph->passed));
+  TRY(list_barrier(&graph->list, SYNC_AFTER(graph->start)));
+  return CALL(zeCommandListAppendEventReset, graph->list.handle, slot_handle(graph->start));
 }
 
-tac_status_t graph_create(tac_adapter_device_t *device, tac_adapter_graph_t **out_graph) {
+// A regular list only records, so what the function puts on it is the graph, whatever its flags.
+static tac_status_t capture(tac_adapter_graph_t *graph, const tac_adapter_native_t *native) {
+  const tac_native_target_t target = {
+      .struct_size = sizeof target,
+      .queue = graph->list.handle,
+      .graph = native->flags & TAC_NATIVE_BUILDS_GRAPH ? graph->list.handle : NULL};
+  TRY(native->function(&target, native->user_data));
+  return graph_finalize(graph);
+}
+
+// With `native`, which may be NULL, the graph is its work.
+tac_status_t graph_capture(tac_adapter_device_t *device, const tac_adapter_native_t *native,
+                           tac_adapter_graph_t **out_graph) {
   tac_adapter_graph_t *graph = malloc(sizeof *graph);
   if (!graph) return ADAPTER_OUT_OF_MEMORY("a graph");
-  *graph = (tac_adapter_graph_t){.list.device = device, .stage = FIRST_STAGE};
-  const tac_status_t status = open_graph(graph);
+  *graph = (tac_adapter_graph_t){.stage = FIRST_STAGE};
+  tac_status_t status = open_graph(graph, device, native != NULL);
+  if (status == TAC_OK && native) status = capture(graph, native);
   if (status != TAC_OK) {
     graph_destroy(graph);
     return status;
   }
   *out_graph = graph;
   return TAC_OK;
+}
+
+tac_status_t graph_create(tac_adapter_device_t *device, tac_adapter_graph_t **out_graph) {
+  return graph_capture(device, NULL, out_graph);
 }
 
 static tac_status_t check_fits(tac_adapter_device_t *device, const tac_adapter_command_t *command) {
@@ -57,8 +70,13 @@ static tac_status_t check_fits(tac_adapter_device_t *device, const tac_adapter_c
     return ADAPTER_FAIL(TAC_ERROR_UNSUPPORTED,
                         "a command list can hold only memory that its device reaches directly");
   }
+  if (command->kind != TAC_COMMAND_LAUNCH) return TAC_OK;
+  if (kernel_prints(command->as.launch.kernel)) {
+    return ADAPTER_FAIL(TAC_ERROR_UNSUPPORTED,
+                        "a command list keeps what a kernel prints too long");
+  }
   // Some of Intel's devices refuse a list that has both kinds of kernel.
-  if (command->kind == TAC_COMMAND_LAUNCH && (command->as.launch.flags & TAC_LAUNCH_COOPERATIVE)) {
+  if (command->as.launch.flags & TAC_LAUNCH_COOPERATIVE) {
     return ADAPTER_FAIL(TAC_ERROR_UNSUPPORTED, "a command list cannot hold a cooperative launch");
   }
   return TAC_OK;
@@ -85,52 +103,49 @@ tac_status_t graph_add(tac_adapter_graph_t *graph, const tac_adapter_command_t *
 }
 
 tac_status_t graph_finalize(tac_adapter_graph_t *graph) {
-  slot_t *end = &graph->handovers[HANDOVER_END];
-  const tac_status_t status = list_barrier(&graph->list, (sync_t){.signal = end});
-  end->armed = false;  // Not until the list is executed.
-  TRY(status);
+  TRY(CALL(zeCommandListAppendBarrier, graph->list.handle, slot_handle(graph->end), 0, NULL));
   return CALL(zeCommandListClose, graph->list.handle);
 }
 
-static tac_status_t check_wait(const char *function, ze_result_t result) {
-  return result == ZE_RESULT_NOT_READY ? TAC_NOT_READY : driver_check(function, result);
+// TAC_OK unless the queue may still have the list.
+static tac_status_t wait_for_queue(const tac_adapter_graph_t *graph, uint64_t timeout_ns) {
+  if (!slot_is_armed(graph->end)) return TAC_OK;
+  return driver_check_wait("zeCommandQueueSynchronize",
+                           driver.zeCommandQueueSynchronize(graph->queue, timeout_ns));
 }
 
-tac_status_t graph_reclaim(tac_adapter_graph_t *graph, bool may_block) {
+tac_status_t graph_reclaim(tac_adapter_graph_t *graph, const list_t *lane, bool may_block) {
   const uint64_t timeout_ns = may_block ? UINT64_MAX : 0;
-  slot_t *handovers = graph->handovers;
-  if (handovers[HANDOVER_PASSED].armed) {
-    TRY(check_wait("zeEventHostSynchronize",
-                   driver.zeEventHostSynchronize(handovers[HANDOVER_PASSED].handle, timeout_ns)));
-  }
-  if (handovers[HANDOVER_END].armed) {
-    TRY(check_wait("zeCommandQueueSynchronize",
-                   driver.zeCommandQueueSynchronize(graph->queue, timeout_ns)));
-  }
-  for (size_t i = 0; i < HANDOVER_COUNT; i++) TRY(slot_reset(&handovers[i]));
-  return TAC_OK;
+  if (slot_is_armed(graph->passed)) TRY(slot_wait(graph->passed, timeout_ns));
+  TRY(wait_for_queue(graph, timeout_ns));
+  TRY(slot_renew(&graph->end, NULL));
+  return slot_renew(&graph->passed, lane->trail);
 }
 
 // Each signal is submitted before the wait for it, so the lane and the queue may share an engine.
 tac_status_t graph_replay(tac_adapter_graph_t *graph, list_t *lane) {
-  slot_t *handovers = graph->handovers;
-  TRY(list_barrier(lane, (sync_t){.signal = &handovers[HANDOVER_START]}));
-  TRY(CALL(zeCommandQueueExecuteCommandLists, graph->queue, 1, &graph->list.handle, NULL));
-  handovers[HANDOVER_END].armed = true;
-  sync_t back = sync_after(&handovers[HANDOVER_END]);
-  back.signal = &handovers[HANDOVER_PASSED];
-  const tac_status_t status = list_barrier(lane, back);
+  TRY(CALL(zeCommandListAppendBarrier, lane->handle, slot_handle(graph->start), 0, NULL));
+  tac_status_t status =
+      CALL(zeCommandQueueExecuteCommandLists, graph->queue, 1, &graph->list.handle, NULL);
+  if (status != TAC_OK) {
+    if (list_drain(lane) == TAC_OK) driver.zeEventHostReset(slot_handle(graph->start));
+    return status;
+  }
+  slot_arm(graph->end, NULL);
+  sync_t back = SYNC_AFTER(graph->end);
+  back.signal = graph->passed;
+  status = list_barrier(lane, back);
   if (status != TAC_OK) driver.zeCommandQueueSynchronize(graph->queue, UINT64_MAX);
   return status;
 }
 
 void graph_destroy(tac_adapter_graph_t *graph) {
   // The last replay has ended, but the queue may not be quite done with the list.
-  if (graph->handovers[HANDOVER_END].armed) {
-    driver.zeCommandQueueSynchronize(graph->queue, UINT64_MAX);
-  }
+  if (slot_is_armed(graph->end)) driver.zeCommandQueueSynchronize(graph->queue, UINT64_MAX);
   if (graph->list.handle) driver.zeCommandListDestroy(graph->list.handle);
   if (graph->queue) driver.zeCommandQueueDestroy(graph->queue);
-  for (size_t i = 0; i < HANDOVER_COUNT; i++) slot_release(&graph->handovers[i]);
+  slot_release(graph->start);
+  slot_release(graph->end);
+  slot_release(graph->passed);
   free(graph);
 }

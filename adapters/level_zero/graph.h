@@ -10,11 +10,13 @@ tac_status_t graph_add(tac_adapter_graph_t *graph, const tac_adapter_command_t *
                        uint32_t dependency_count, tac_adapter_node_t *const *dependencies,
                        tac_adapter_node_t **out_node);
 tac_status_t graph_finalize(tac_adapter_graph_t *graph);
+tac_status_t graph_capture(tac_adapter_device_t *device, const tac_adapter_native_t *native,
+                           tac_adapter_graph_t **out_graph);
 void graph_destroy(tac_adapter_graph_t *graph);
 
-// Readies the graph for a replay. A list cannot be executed while it runs: until the last replay
-// has ended this gives TAC_NOT_READY, or waits if it may.
-tac_status_t graph_reclaim(tac_adapter_graph_t *graph, bool may_block);
+// Readies the graph for a replay on `lane`. A list cannot be executed while it runs: until the last
+// replay has ended this gives TAC_NOT_READY, or waits if it may.
+tac_status_t graph_reclaim(tac_adapter_graph_t *graph, const list_t *lane, bool may_block);
 
 // Runs a reclaimed graph after the earlier commands of `lane`, and before its later ones.
 tac_status_t graph_replay(tac_adapter_graph_t *graph, list_t *lane);

@@ -8,15 +8,6 @@
 enum { MAX_LISTED = 16 };
 enum { NS_PER_SECOND = 1000000000, CACHE_LINE_BYTES = 64 };
 
-// An extension of version 1.5, which the oldest headers that this builds with do not declare.
-#define IP_VERSION_EXTENSION "ZE_extension_device_ip_version"
-#define IP_VERSION_STRUCTURE_TYPE ((ze_structure_type_t)0x1000f)
-typedef struct {
-  ze_structure_type_t stype;
-  const void *next;
-  uint32_t version;
-} ip_version_t;
-
 static bool has_extension(const platform_t *platform, const char *name) {
   return adapter_has_extension(platform->extensions, name);
 }
@@ -38,20 +29,49 @@ static tac_status_t read_extensions(platform_t *platform) {
   return status;
 }
 
+// Intel's driver has a text that says more than its number, whose first two parts never change.
+static void describe_version(platform_t *platform, uint32_t version) {
+  char *text = platform->driver_version_text;
+  size_t length = 0;
+  get_version_text_t get_text = NULL;
+  if (has_extension(platform, VERSION_TEXT_EXTENSION) &&
+      driver.zeDriverGetExtensionFunctionAddress(platform->handle, VERSION_TEXT_FUNCTION,
+                                                 (void **)&get_text) == ZE_RESULT_SUCCESS &&
+      get_text(platform->handle, NULL, &length) == ZE_RESULT_SUCCESS &&
+      length < sizeof platform->driver_version_text &&
+      get_text(platform->handle, text, &length) == ZE_RESULT_SUCCESS) {
+    return;
+  }
+  snprintf(text, sizeof platform->driver_version_text, "%u.%u.%u", version >> 24,
+           (version >> 16) & 0xff, version & 0xffff);
+}
+
+// Intel's driver ignores a flag that it does not know, and had in-order lists for two years before
+// it reported a version with them.
+static features_t features_of(const platform_t *platform) {
+  const uint32_t api = platform->api_version;
+  return (features_t){
+      .global_offsets =
+          driver.zeKernelSetGlobalOffsetExp && has_extension(platform, ZE_GLOBAL_OFFSET_EXP_NAME),
+      .static_link = has_extension(platform, ZE_MODULE_PROGRAM_EXP_NAME),
+      .in_order_lists =
+          api >= ZE_MAKE_VERSION(1, 7) || has_extension(platform, COUNTER_EVENTS_EXTENSION),
+      .copy_offload_flag = api >= ZE_MAKE_VERSION(1, 14),
+      .copy_offload_extension = has_extension(platform, COPY_OFFLOAD_EXTENSION),
+      .large_allocations = has_extension(platform, ZE_RELAXED_ALLOCATION_LIMITS_EXP_NAME),
+      .waits_free_patterns = api >= ZE_MAKE_VERSION(1, 13)};
+}
+
 tac_status_t info_describe_platform(platform_t *platform) {
   ze_driver_properties_t properties = {.stype = ZE_STRUCTURE_TYPE_DRIVER_PROPERTIES};
   TRY(CALL(zeDriverGetApiVersion, platform->handle, &platform->api_version));
   TRY(CALL(zeDriverGetProperties, platform->handle, &properties));
   TRY(read_extensions(platform));
   const uint32_t api = platform->api_version;
-  const uint32_t version = properties.driverVersion;
   snprintf(platform->api_version_text, sizeof platform->api_version_text, "%u.%u",
            ZE_MAJOR_VERSION(api), ZE_MINOR_VERSION(api));
-  snprintf(platform->driver_version_text, sizeof platform->driver_version_text, "%u.%u.%u",
-           version >> 24, (version >> 16) & 0xff, version & 0xffff);
-  platform->has_static_link = has_extension(platform, ZE_MODULE_PROGRAM_EXP_NAME);
-  platform->has_global_offsets =
-      driver.zeKernelSetGlobalOffsetExp && has_extension(platform, ZE_GLOBAL_OFFSET_EXP_NAME);
+  describe_version(platform, properties.driverVersion);
+  platform->has = features_of(platform);
   return TAC_OK;
 }
 
@@ -105,8 +125,10 @@ static void describe_identity(tac_adapter_device_t *device) {
   tac_device_info_t *info = &device->info;
   info->type = type_of(properties->type);
   info->name = properties->name;
-  info->vendor = info->platform_vendor =
-      properties->vendorId == INTEL_VENDOR_ID ? "Intel(R) Corporation" : "";
+  const bool is_intel = properties->vendorId == INTEL_VENDOR_ID;
+  info->vendor = info->platform_vendor = is_intel ? "Intel(R) Corporation" : "";
+  // Libraries such as oneDNN tell the backend by this spelling.
+  if (is_intel) info->platform_name = "Intel(R) Level-Zero";
   info->vendor_id = properties->vendorId;
   info->device_id = properties->deviceId;
   info->ip_version = ip.version;
@@ -120,8 +142,13 @@ static void describe_identity(tac_adapter_device_t *device) {
                             ? units.numTotalEUs
                             : properties->numSlices * properties->numSubslicesPerSlice *
                                   properties->numEUsPerSubslice;
+  info->slice_count = properties->numSlices;
+  info->subslices_per_slice = properties->numSubslicesPerSlice;
+  info->units_per_subslice = properties->numEUsPerSubslice;
+  info->threads_per_unit = properties->numThreadsPerEU;
+  info->unit_simd_width = properties->physicalEUSimdWidth;
   info->clock_mhz = properties->coreClockRate;
-  info->max_allocation_bytes = properties->maxMemAllocSize;
+  info->max_allocation_bytes = device->plain_allocation_bytes = properties->maxMemAllocSize;
   grant(device, TAC_CAP_UNIFIED_MEMORY, properties->flags & ZE_DEVICE_PROPERTY_FLAG_INTEGRATED);
   grant(device, TAC_CAP_ERROR_CORRECTION, properties->flags & ZE_DEVICE_PROPERTY_FLAG_ECC);
 }
@@ -191,6 +218,14 @@ static void describe_modules(tac_adapter_device_t *device) {
   grant(device, TAC_CAP_FP16, module.flags & ZE_DEVICE_MODULE_FLAG_FP16);
   grant(device, TAC_CAP_FP64, module.flags & ZE_DEVICE_MODULE_FLAG_FP64);
   grant(device, TAC_CAP_ATOMIC_INT64, module.flags & ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS);
+  grant(device, TAC_CAP_ROUNDED_DIVIDE, module.fp32flags & ZE_DEVICE_FP_FLAG_ROUNDED_DIVIDE_SQRT);
+}
+
+static queue_group_t group_of(const ze_command_queue_group_properties_t *groups, uint32_t ordinal) {
+  const size_t pattern_bytes = groups[ordinal].maxMemoryFillPatternSize;
+  return (queue_group_t){.ordinal = ordinal,
+                         .engine_count = smaller(groups[ordinal].numQueues, MAX_ENGINES),
+                         .max_pattern_bytes = pattern_bytes ? pattern_bytes : 1};
 }
 
 static void describe_engines(tac_adapter_device_t *device) {
@@ -216,11 +251,8 @@ static void describe_engines(tac_adapter_device_t *device) {
     return;
   }
   const ze_command_queue_group_properties_t *group = &groups[compute];
-  device->compute = (compute_group_t){
-      .ordinal = compute,
-      .engine_count = smaller(group->numQueues, MAX_ENGINES),
-      .max_pattern_bytes = group->maxMemoryFillPatternSize ? group->maxMemoryFillPatternSize : 1};
-  device->copy_ordinal = copy == count ? compute : copy;
+  device->compute = group_of(groups, compute);
+  device->copy = group_of(groups, copy == count ? compute : copy);
   // On one engine, a barrier of one lane also waits for the kernels of the others.
   grant(device, TAC_CAP_CONCURRENT_KERNELS, group->numQueues > 1);
   grant(device, TAC_CAP_COOPERATIVE_LAUNCH,
@@ -247,6 +279,9 @@ static void describe_memories(tac_adapter_device_t *device) {
   info->memory_clock_mhz = memories[0].maxClockRate;
   info->memory_bus_bits = memories[0].maxBusWidth;
   info->constant_memory_bytes = info->max_allocation_bytes;  // It is ordinary device memory.
+  if (device->platform->has.large_allocations && info->memory_bytes > info->max_allocation_bytes) {
+    info->max_allocation_bytes = info->memory_bytes;
+  }
   if (info->vendor_id == INTEL_VENDOR_ID) info->cache_line_bytes = CACHE_LINE_BYTES;
 }
 
@@ -265,6 +300,11 @@ static void describe_access(tac_adapter_device_t *device) {
   grant(device, TAC_CAP_CONCURRENT_HOST_ACCESS, host & ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT_ATOMIC);
   device->shares_across_devices =
       access.sharedCrossDeviceAllocCapabilities & ZE_MEMORY_ACCESS_CAP_FLAG_RW;
+  // Otherwise the driver moves a whole allocation whenever the other side touches a part of it.
+  if ((device->info.capabilities & TAC_CAP_UNIFIED_MEMORY) ||
+      (shared & ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT)) {
+    device->desc.flags |= TAC_ADAPTER_SHARED_BY_PAGE;
+  }
 
   tac_device_info_t *info = &device->info;
   info->atomic_orders = info->fence_orders = TAC_ORDER_RELAXED | TAC_ORDER_ACQUIRE |
@@ -290,13 +330,16 @@ void info_describe(tac_adapter_device_t *device) {
       .device_version = platform->api_version_text,
       .driver_version = platform->driver_version_text,
       .extensions = platform->extensions,
-      .platform_name = "Level Zero",
+      .platform_name = "Level-Zero",
       .platform_version = platform->api_version_text,
       .platform_index = platform->index,
       .allocation_alignment = ALLOCATION_ALIGNMENT,
       .capabilities = TAC_CAP_QUEUE_PRIORITY | TAC_CAP_NATIVE_GRAPHS | TAC_CAP_LINK |
-                      TAC_CAP_PROGRAM_GLOBALS | TAC_CAP_WRAP_NATIVE | TAC_CAP_ATOMIC_FLOAT32,
+                      TAC_CAP_PROGRAM_GLOBALS | TAC_CAP_WRAP_NATIVE | TAC_CAP_ATOMIC_FLOAT32 |
+                      TAC_CAP_NATIVE_COMMANDS | TAC_CAP_RECORDED_NATIVE_COMMANDS,
   };
+  // No query tells of it. Intel's driver has had it for longer than in-order lists.
+  grant(device, TAC_CAP_VIRTUAL_MEMORY, platform->has.in_order_lists);
   static void (*const steps[])(tac_adapter_device_t *) = {
       describe_identity, describe_address, describe_timer,    describe_limits,
       describe_modules,  describe_engines, describe_memories, describe_access};

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "memory.h"
 #include "program.h"
 
 // Larger groups fill a subslice less evenly, and smaller ones cost more to start.
@@ -21,7 +22,8 @@ typedef struct instance {
 struct tac_adapter_kernel {
   tac_adapter_device_t *device;
   tac_adapter_program_t *program;
-  ze_module_handle_t module;
+  ze_module_handle_t module;  // NULL if it is wrapped, and its module is not known.
+  signature_t signature;
   tac_kernel_info_t info;
   bool wrapped;  // Then `first` is the program's own, and is the only one that is launched.
   instance_t first;
@@ -91,6 +93,7 @@ tac_status_t kernel_create(tac_adapter_program_t *program, const char *name, voi
   kernel->device = program->device;
   kernel->program = program;
   kernel->module = program->modules[0];
+  kernel->signature = signatures_find(&program->signatures, kernel->name);
   kernel->wrapped = native != NULL;
   kernel->first.handle = native;
   pthread_mutex_init(&kernel->first.lock, NULL);
@@ -106,13 +109,37 @@ tac_status_t kernel_create(tac_adapter_program_t *program, const char *name, voi
   out_desc->kernel = kernel;
   out_desc->native = kernel->first.handle;
   out_desc->info = &kernel->info;
-  out_desc->arg_bytes = signatures_find(program->signatures, name, kernel->info.arg_count);
+  if (kernel->signature.arg_count == kernel->info.arg_count) {
+    out_desc->arg_bytes = kernel->signature.arg_bytes;
+  }
   return TAC_OK;
+}
+
+// Level Zero does not tell a kernel's module.
+tac_status_t kernel_identify(tac_adapter_device_t *device, void *native, char **out_name,
+                             void **out_program) {
+  (void)device;
+  size_t bytes = 0;
+  TRY(CALL(zeKernelGetName, native, &bytes, NULL));
+  char *name = calloc(bytes + 1, 1);
+  if (!name) return ADAPTER_OUT_OF_MEMORY("a kernel's name");
+  const tac_status_t status = CALL(zeKernelGetName, native, &bytes, name);
+  if (status != TAC_OK) {
+    free(name);
+    return status;
+  }
+  *out_name = name;
+  *out_program = NULL;
+  return TAC_OK;
+}
+
+bool kernel_prints(const tac_adapter_kernel_t *kernel) {
+  return kernel->signature.prints;
 }
 
 static void instance_clear(const tac_adapter_kernel_t *kernel, instance_t *instance) {
   if (instance->handle && driver.zeKernelDestroy(instance->handle) != ZE_RESULT_SUCCESS) {
-    kernel->program->keeps_modules = true;
+    program_keep_modules(kernel->program);
   }
   pthread_mutex_destroy(&instance->lock);
 }
@@ -168,6 +195,12 @@ static tac_status_t set_argument(const tac_adapter_kernel_t *kernel, ze_kernel_h
   if (arg->kind == TAC_ARG_POINTER) {
     bytes = sizeof arg->value;
     value = arg->value ? &arg->value : NULL;
+    if (kernel->signature.has_narrow_offsets && memory_is_large(kernel->device, arg->value)) {
+      return ADAPTER_FAIL(TAC_ERROR_UNSUPPORTED,
+                          "argument %u points into an allocation of 4 GiB or more, which kernel %s "
+                          "cannot span: build it from SPIR-V, or with " WIDE_OFFSETS_OPTION,
+                          index, kernel->name);
+    }
   }
   const ze_result_t result = driver.zeKernelSetArgumentValue(handle, index, bytes, value);
   if (result == ZE_RESULT_SUCCESS) return TAC_OK;
@@ -181,7 +214,7 @@ static tac_status_t set_offset(const tac_adapter_kernel_t *kernel, instance_t *i
                                const uint64_t *offset) {
   const uint64_t bits = offset[0] | offset[1] | offset[2];
   if (bits == 0 && !instance->has_offset) return TAC_OK;
-  if (!kernel->device->platform->has_global_offsets) {
+  if (!kernel->device->platform->has.global_offsets) {
     return ADAPTER_FAIL(TAC_ERROR_UNSUPPORTED, "a global offset needs the driver's extension %s",
                         ZE_GLOBAL_OFFSET_EXP_NAME);
   }
@@ -235,6 +268,11 @@ tac_status_t kernel_append(list_t *list, const tac_adapter_launch_t *launch, syn
 // With the probe's lock held. The driver answers for the group size that was last set.
 static tac_status_t probe_groups(tac_adapter_kernel_t *kernel, uint32_t group_size,
                                  uint32_t *out_count) {
+  if (!kernel->module) {
+    return ADAPTER_FAIL(TAC_ERROR_UNSUPPORTED,
+                        "the groups of %s can be counted only if it is wrapped with its module",
+                        kernel->name);
+  }
   if (!kernel->probe.handle) {
     ze_kernel_handle_t handle = NULL;
     TRY(driver_check("zeKernelCreate", create_native(kernel, &handle)));

@@ -1,72 +1,12 @@
 #include "memory.h"
 
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "detour.h"
-#include "list.h"
+#include "advice.h"
+#include "residency.h"
 
 enum { MAX_MEMORY_MODULES = 16 };
-
-typedef struct {
-  void *pointer;
-  size_t bytes;
-} allocation_t;
-
-typedef struct accessor {
-  tac_adapter_device_t *device;
-  LIST_ENTRY(accessor) link;
-} accessor_t;
-
-static int compare_allocations(const void *first, const void *second) {
-  const uintptr_t a = (uintptr_t)((const allocation_t *)first)->pointer;
-  const uintptr_t b = (uintptr_t)((const allocation_t *)second)->pointer;
-  return (a > b) - (a < b);
-}
-
-static tac_status_t make_resident(const tac_adapter_device_t *device,
-                                  const allocation_t *allocation) {
-  return CALL(zeContextMakeMemoryResident, device->platform->context, device->handle,
-              allocation->pointer, allocation->bytes);
-}
-
-// The driver backs memory only when it becomes resident, so this is where it runs out. Commands
-// make their own device's memory resident anyway, so a driver that cannot do it now loses nothing.
-static tac_status_t back_with_memory(const tac_adapter_device_t *device, allocation_t allocation) {
-  const ze_result_t result = driver.zeContextMakeMemoryResident(
-      device->platform->context, device->handle, allocation.pointer, allocation.bytes);
-  return driver_lacks(result) ? TAC_OK : driver_check("zeContextMakeMemoryResident", result);
-}
-
-static tac_status_t track(tac_adapter_device_t *device, allocation_t allocation) {
-  TRY(back_with_memory(device, allocation));
-  allocation_t *kept = malloc(sizeof *kept);
-  if (!kept) return ADAPTER_OUT_OF_MEMORY("an allocation's record");
-  *kept = allocation;
-  tac_status_t status = TAC_OK;
-  pthread_mutex_lock(&device->memory_lock);
-  const accessor_t *accessor;
-  LIST_FOREACH(accessor, &device->accessors, link) {
-    if (status == TAC_OK) status = make_resident(accessor->device, kept);
-  }
-  if (status == TAC_OK && !tsearch(kept, &device->allocations, compare_allocations)) {
-    status = ADAPTER_OUT_OF_MEMORY("an allocation's record");
-  }
-  pthread_mutex_unlock(&device->memory_lock);
-  if (status != TAC_OK) free(kept);
-  return status;
-}
-
-static void untrack(tac_adapter_device_t *device, void *pointer) {
-  const allocation_t key = {.pointer = pointer};
-  pthread_mutex_lock(&device->memory_lock);
-  allocation_t **node = tfind(&key, &device->allocations, compare_allocations);
-  allocation_t *kept = node ? *node : NULL;
-  if (kept) tdelete(&key, &device->allocations, compare_allocations);
-  pthread_mutex_unlock(&device->memory_lock);
-  free(kept);
-}
 
 // A size past the driver's limit is a lack of memory too.
 static tac_status_t check_allocation(const char *function, tac_status_t shortage,
@@ -80,11 +20,37 @@ static tac_status_t check_allocation(const char *function, tac_status_t shortage
 #define ALLOCATE(function, shortage, ...) \
   check_allocation(#function, shortage, driver.function(__VA_ARGS__))
 
+// The driver backs memory only when it becomes resident, so this is where it runs out. Commands
+// make their own device's memory resident anyway, so a driver that cannot do it now loses nothing.
+static tac_status_t back_with_memory(const tac_adapter_device_t *device, void *pointer,
+                                     size_t bytes) {
+  const ze_result_t result =
+      driver.zeContextMakeMemoryResident(device->platform->context, device->handle, pointer, bytes);
+  return driver_lacks(result) ? TAC_OK : driver_check("zeContextMakeMemoryResident", result);
+}
+
+// What to chain to an allocation's description. For host memory the driver goes by the limit of
+// its first device, so this asks whenever any device's is passed.
+static const void *limit_for(platform_t *platform, size_t bytes) {
+  static const ze_relaxed_allocation_limits_exp_desc_t no_limit = {
+      .stype = ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXP_DESC,
+      .flags = ZE_RELAXED_ALLOCATION_LIMITS_EXP_FLAG_MAX_SIZE};
+  for (const tac_adapter_device_t *each = platform->devices; each; each = each->next) {
+    if (platform->has.large_allocations && bytes > each->plain_allocation_bytes) {
+      platform->has_large_allocation = true;
+      return &no_limit;
+    }
+  }
+  return NULL;
+}
+
 tac_status_t memory_allocate(tac_adapter_device_t *device, tac_memory_kind_t kind, size_t bytes,
                              size_t alignment, void **out_pointer) {
-  static const ze_device_mem_alloc_desc_t on_device = {.stype =
-                                                           ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC};
-  static const ze_host_mem_alloc_desc_t on_host = {.stype = ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC};
+  const void *limit = limit_for(device->platform, bytes);
+  const ze_device_mem_alloc_desc_t on_device = {.stype = ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC,
+                                                .pNext = limit};
+  const ze_host_mem_alloc_desc_t on_host = {.stype = ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC,
+                                            .pNext = kind == TAC_MEMORY_HOST ? limit : NULL};
   ze_context_handle_t context = device->platform->context;
   if (alignment < ALLOCATION_ALIGNMENT) alignment = ALLOCATION_ALIGNMENT;
   if (kind == TAC_MEMORY_HOST) {
@@ -98,7 +64,8 @@ tac_status_t memory_allocate(tac_adapter_device_t *device, tac_memory_kind_t kin
   void *pointer = NULL;
   TRY(ALLOCATE(zeMemAllocDevice, TAC_ERROR_OUT_OF_DEVICE_MEMORY, context, &on_device, bytes,
                alignment, device->handle, &pointer));
-  const tac_status_t status = track(device, (allocation_t){pointer, bytes});
+  tac_status_t status = back_with_memory(device, pointer, bytes);
+  if (status == TAC_OK) status = residency_add(device, pointer, bytes);
   if (status != TAC_OK) {
     driver.zeMemFree(context, pointer);
     return status;
@@ -108,83 +75,35 @@ tac_status_t memory_allocate(tac_adapter_device_t *device, tac_memory_kind_t kin
 }
 
 tac_status_t memory_free(tac_adapter_device_t *device, tac_memory_kind_t kind, void *pointer) {
-  if (kind == TAC_MEMORY_DEVICE) untrack(device, pointer);
+  if (kind == TAC_MEMORY_DEVICE) residency_remove(device, pointer);
+  if (kind == TAC_MEMORY_SHARED) TRY(advice_drain(device));
   return CALL(zeMemFree, device->platform->context, pointer);
 }
 
-typedef struct {
-  const tac_adapter_device_t *device;
-  tac_status_t status;
-} residency_walk_t;
-
-static void make_node_resident(const void *node, VISIT visit, void *closure) {
-  residency_walk_t *walk = closure;
-  if (walk->status != TAC_OK || (visit != postorder && visit != leaf)) return;
-  walk->status = make_resident(walk->device, *(const allocation_t *const *)node);
-}
-
-// With the peer's memory lock held.
-static tac_status_t add_accessor(tac_adapter_device_t *device, tac_adapter_device_t *peer) {
-  residency_walk_t walk = {device, TAC_OK};
-  twalk_r(peer->allocations, make_node_resident, &walk);
-  TRY(walk.status);
-  accessor_t *accessor = malloc(sizeof *accessor);
-  if (!accessor) return ADAPTER_OUT_OF_MEMORY("peer access");
-  accessor->device = device;
-  LIST_INSERT_HEAD(&peer->accessors, accessor, link);
+tac_status_t memory_identify(tac_adapter_device_t *device, const void *pointer,
+                             tac_memory_info_t *out_info, tac_adapter_device_t **out_owner) {
+  const platform_t *platform = device->platform;
+  ze_memory_allocation_properties_t properties = {
+      .stype = ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES};
+  ze_device_handle_t owner = NULL;
+  TRY(CALL(zeMemGetAllocProperties, platform->context, pointer, &properties, &owner));
+  tac_memory_kind_t kind = TAC_MEMORY_UNKNOWN;
+  if (properties.type == ZE_MEMORY_TYPE_DEVICE) kind = TAC_MEMORY_DEVICE;
+  if (properties.type == ZE_MEMORY_TYPE_HOST) kind = TAC_MEMORY_HOST;
+  if (properties.type == ZE_MEMORY_TYPE_SHARED) kind = TAC_MEMORY_SHARED;
+  if (kind == TAC_MEMORY_UNKNOWN) return TAC_OK;
+  TRY(CALL(zeMemGetAddressRange, platform->context, pointer, &out_info->base, &out_info->bytes));
+  out_info->kind = kind;
+  *out_owner = device_find(platform, owner);
   return TAC_OK;
 }
 
-// Turning it off evicts nothing, since a kernel that uses the memory may still be running.
-tac_status_t memory_set_peer_access(tac_adapter_device_t *device, tac_adapter_device_t *peer,
-                                    bool enabled) {
-  bool can_access = false;
-  TRY(device_can_access_peer(device, peer, &can_access));
-  if (!can_access) {
-    return ADAPTER_FAIL(TAC_ERROR_UNSUPPORTED, "there is no path between the two devices");
-  }
-  tac_status_t status = TAC_OK;
-  pthread_mutex_lock(&peer->memory_lock);
-  accessor_t *accessor = LIST_FIRST(&peer->accessors);
-  while (accessor && accessor->device != device) accessor = LIST_NEXT(accessor, link);
-  if (enabled && !accessor) status = add_accessor(device, peer);
-  if (!enabled && accessor) {
-    LIST_REMOVE(accessor, link);
-    free(accessor);
-  }
-  pthread_mutex_unlock(&peer->memory_lock);
-  return status;
-}
-
-// Each advice takes back the other: Intel's driver stops migrating memory that has both back to the
-// host. Version 1.4 cannot name the host as the preferred location, only forget the device.
-static tac_status_t append_advice(const list_t *list, const void *pointer, size_t bytes,
-                                  tac_advice_t advice) {
-  ze_memory_advice_t steps[] = {ZE_MEMORY_ADVICE_CLEAR_PREFERRED_LOCATION,
-                                ZE_MEMORY_ADVICE_CLEAR_READ_MOSTLY};
-  if (advice == TAC_ADVICE_READ_MOSTLY) steps[1] = ZE_MEMORY_ADVICE_SET_READ_MOSTLY;
-  if (advice == TAC_ADVICE_PREFER_DEVICE) {
-    steps[0] = ZE_MEMORY_ADVICE_CLEAR_READ_MOSTLY;
-    steps[1] = ZE_MEMORY_ADVICE_SET_PREFERRED_LOCATION;
-  }
-  for (size_t i = 0; i < (advice == TAC_ADVICE_PREFER_HOST ? 1U : 2U); i++) {
-    TRY(CALL(zeCommandListAppendMemAdvise, list->handle, list->device->handle, pointer, bytes,
-             steps[i]));
-  }
-  return TAC_OK;
-}
-
-// Advice is a command. It goes to a copy engine, where no kernel holds it up.
-tac_status_t memory_advise(tac_adapter_device_t *device, const void *pointer, size_t bytes,
-                           tac_advice_t advice) {
-  const tac_adapter_command_t use = {.kind = TAC_COMMAND_PREFETCH, .as.prefetch = {pointer, bytes}};
-  route_t route;
-  TRY(detour_find_route(device, &use, &route));
-  if (route != ROUTE_DIRECT || advice == TAC_ADVICE_ACCESSED_BY_DEVICE) return TAC_OK;
-  list_t list;
-  TRY(list_open_immediate(device, list_queue_desc(device->copy_ordinal, 0, TAC_PRIORITY_NORMAL),
-                          &list));
-  return list_finish(&list, append_advice(&list, pointer, bytes, advice));
+bool memory_is_large(const tac_adapter_device_t *device, const void *pointer) {
+  size_t bytes = 0;
+  return device->platform->has_large_allocation && pointer &&
+         driver.zeMemGetAddressRange(device->platform->context, pointer, NULL, &bytes) ==
+             ZE_RESULT_SUCCESS &&
+         bytes > UINT32_MAX;
 }
 
 // Only the management API tells, and it takes a device's handle only if the process opted in.

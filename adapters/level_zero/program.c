@@ -106,14 +106,18 @@ static tac_status_t create_module(tac_adapter_program_t *program, const ze_modul
   return driver_fail("zeModuleCreate", result, program->log);
 }
 
-// The caller frees the result. Intel's compiler keeps the names of globals only on request.
+// The caller frees the result. Intel's compiler keeps the names of globals only on request, and for
+// some devices gives a kernel 32-bit offsets unless it is told that an allocation may be larger.
 static char *flags_for(const tac_adapter_device_t *device, const source_t *source,
                        const char *link_options) {
-  const bool ask_for_globals =
+  const bool is_for_intel =
       device->info.vendor_id == INTEL_VENDOR_ID && source->format == ZE_MODULE_FORMAT_IL_SPIRV;
+  const bool needs_wide_offsets =
+      device->info.max_allocation_bytes > device->plain_allocation_bytes;
   char *flags = NULL;
-  const int length = asprintf(&flags, "%s %s%s", source->options, link_options,
-                              ask_for_globals ? " -ze-take-global-address" : "");
+  const int length = asprintf(&flags, "%s %s%s%s", source->options, link_options,
+                              is_for_intel ? " -ze-take-global-address" : "",
+                              is_for_intel && needs_wide_offsets ? " " WIDE_OFFSETS_OPTION : "");
   return length < 0 ? NULL : flags;
 }
 
@@ -186,6 +190,19 @@ static tac_status_t resolve_imports(tac_adapter_program_t *program) {
                                      : driver_fail("zeModuleDynamicLink", result, program->log);
 }
 
+// NULL if memory ran out. Intel's compiler keeps the table of globals in a kernel of its own.
+static char *list_names(const char *const *names, uint32_t count) {
+  size_t bytes = 1;
+  for (uint32_t i = 0; i < count; i++) bytes += strlen(names[i]) + 1;
+  char *list = calloc(bytes, 1);
+  char *end = list;
+  for (uint32_t i = 0; i < count && list; i++) {
+    if (strcmp(names[i], "Intel_Symbol_Table_Void_Program") == 0) continue;
+    end = stpcpy(stpcpy(end, end == list ? "" : ";"), names[i]);
+  }
+  return list;
+}
+
 static tac_status_t read_kernel_names(tac_adapter_program_t *program, ze_module_handle_t module) {
   uint32_t count = 0;
   TRY(CALL(zeModuleGetKernelNames, module, &count, NULL));
@@ -193,15 +210,35 @@ static tac_status_t read_kernel_names(tac_adapter_program_t *program, ze_module_
   const char **names = calloc(count, sizeof *names);
   if (!names) return ADAPTER_OUT_OF_MEMORY("the names of kernels");
   tac_status_t status = CALL(zeModuleGetKernelNames, module, &count, names);
-  for (uint32_t i = 0; i < count && status == TAC_OK; i++) {
-    // Intel's compiler keeps the table of globals in a kernel of its own.
-    if (strcmp(names[i], "Intel_Symbol_Table_Void_Program") == 0) continue;
-    if (!join(&program->kernel_names, ";", names[i])) {
-      status = ADAPTER_OUT_OF_MEMORY("the names of kernels");
-    }
+  char *list = status == TAC_OK ? list_names(names, count) : NULL;
+  if (status == TAC_OK && !(list && join(&program->kernel_names, ";", list))) {
+    status = ADAPTER_OUT_OF_MEMORY("the names of kernels");
   }
+  free(list);
   free(names);
   return status;
+}
+
+// The caller frees the binary, also after a failure. A NUL follows it.
+static tac_status_t read_binary(ze_module_handle_t module, uint8_t **out_binary,
+                                size_t *out_bytes) {
+  *out_binary = NULL;
+  TRY(CALL(zeModuleGetNativeBinary, module, out_bytes, NULL));
+  *out_binary = calloc(*out_bytes + 1, 1);
+  if (!*out_binary) return ADAPTER_OUT_OF_MEMORY("a program's binary");
+  return CALL(zeModuleGetNativeBinary, module, out_bytes, *out_binary);
+}
+
+static tac_status_t study_binary(tac_adapter_program_t *program, ze_module_handle_t module) {
+  if (program->device->info.vendor_id != INTEL_VENDOR_ID) return TAC_OK;
+  uint8_t *binary = NULL;
+  size_t bytes = 0;
+  tac_status_t status = read_binary(module, &binary, &bytes);
+  if (status == TAC_OK && !signatures_add_binary(&program->signatures, (char *)binary, bytes)) {
+    status = ADAPTER_OUT_OF_MEMORY("the signatures of kernels");
+  }
+  free(binary);
+  return status == TAC_ERROR_UNSUPPORTED ? TAC_OK : status;
 }
 
 static tac_status_t program_create(tac_adapter_device_t *device, uint32_t max_modules,
@@ -223,6 +260,7 @@ static tac_status_t program_publish(tac_adapter_program_t *program, tac_status_t
                                     tac_adapter_program_desc_t *out_desc) {
   for (uint32_t i = 0; i < program->module_count && status == TAC_OK; i++) {
     status = read_kernel_names(program, program->modules[i]);
+    if (status == TAC_OK) status = study_binary(program, program->modules[i]);
   }
   if (status != TAC_OK) {
     program_destroy(program);
@@ -237,7 +275,7 @@ static tac_status_t program_publish(tac_adapter_program_t *program, tac_status_t
 
 static tac_status_t read_signatures(tac_adapter_program_t *program, const source_t *source) {
   if (source->format != ZE_MODULE_FORMAT_IL_SPIRV ||
-      signatures_add(&program->signatures, source->image, source->image_bytes)) {
+      signatures_add_spirv(&program->signatures, source->image, source->image_bytes)) {
     return TAC_OK;
   }
   return ADAPTER_OUT_OF_MEMORY("the signatures of kernels");
@@ -262,7 +300,7 @@ tac_status_t program_build(tac_adapter_device_t *device, const tac_program_desc_
 
 static tac_status_t link_inputs(tac_adapter_program_t *program, uint32_t count,
                                 tac_adapter_program_t *const *inputs, const char *options) {
-  bool together = count > 1 && program->device->platform->has_static_link;
+  bool together = count > 1 && program->device->platform->has.static_link;
   for (uint32_t i = 0; i < count; i++) {
     if (inputs[i]->source->format != ZE_MODULE_FORMAT_IL_SPIRV) together = false;
     TRY(read_signatures(program, inputs[i]->source));
@@ -289,7 +327,7 @@ tac_status_t program_wrap(tac_adapter_device_t *device, void *native,
   tac_adapter_program_t *program = NULL;
   TRY(program_create(device, 1, &program));
   program->keeps_modules = true;
-  program->modules[program->module_count++] = native;
+  if (native) program->modules[program->module_count++] = native;
   return program_publish(program, TAC_OK, out_desc);
 }
 
@@ -298,12 +336,16 @@ void program_destroy(tac_adapter_program_t *program) {
     driver.zeModuleDestroy(program->modules[i]);
   }
   source_destroy(program->source);
-  signatures_destroy(program->signatures);
+  signatures_clear(&program->signatures);
   free(program->modules);
   free(program->log);
   free(program->kernel_names);
   free(program->binary);
   free(program);
+}
+
+void program_keep_modules(tac_adapter_program_t *program) {
+  program->keeps_modules = true;
 }
 
 tac_status_t program_get_binary(tac_adapter_program_t *program, const void **out_image,
@@ -313,11 +355,8 @@ tac_status_t program_get_binary(tac_adapter_program_t *program, const void **out
                         program->module_count);
   }
   size_t bytes = 0;
-  TRY(CALL(zeModuleGetNativeBinary, program->modules[0], &bytes, NULL));
   free(program->binary);
-  program->binary = malloc(bytes + 1);
-  if (!program->binary) return ADAPTER_OUT_OF_MEMORY("a program's binary");
-  TRY(CALL(zeModuleGetNativeBinary, program->modules[0], &bytes, program->binary));
+  TRY(read_binary(program->modules[0], &program->binary, &bytes));
   *out_image = program->binary;
   *out_bytes = bytes;
   return TAC_OK;

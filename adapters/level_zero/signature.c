@@ -1,5 +1,6 @@
 #include "signature.h"
 
+#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 #include <tactus/tactus.h>
@@ -15,12 +16,36 @@ enum {
 };
 enum { STORAGE_FUNCTION = 7 };  // A struct that is passed by value is a pointer of this class.
 
-struct signature {
-  signature_t *next;
-  const char *name;  // It follows arg_bytes.
-  uint32_t arg_count;
-  uint32_t arg_bytes[];
-};
+static int compare_names(const void *first, const void *second) {
+  return strcmp(((const signature_t *)first)->name, ((const signature_t *)second)->name);
+}
+
+// Finds or adds it. NULL if memory ran out.
+static signature_t *signature_of(signatures_t *all, const char *name, size_t name_bytes) {
+  signature_t *wanted = calloc(1, sizeof *wanted + name_bytes + 1);
+  if (!wanted) return NULL;
+  wanted->name = memcpy(wanted + 1, name, name_bytes);
+  signature_t **node = tsearch(wanted, &all->tree, compare_names);
+  if (!node || *node != wanted) free(wanted);
+  return node ? *node : NULL;
+}
+
+signature_t signatures_find(const signatures_t *all, const char *name) {
+  const signature_t key = {.name = name};
+  signature_t *const *node = tfind(&key, &all->tree, compare_names);
+  return node ? **node : key;
+}
+
+static void signature_destroy(void *signature) {
+  free(((signature_t *)signature)->arg_bytes);
+  free(signature);
+}
+
+void signatures_clear(signatures_t *all) {
+  tdestroy(all->tree, signature_destroy);
+}
+
+// ---- SPIR-V.
 
 typedef struct {
   const uint32_t *words;
@@ -71,7 +96,7 @@ static uint32_t bytes_of(const module_t *module, uint32_t type) {
   return bits == 8 || bits == 16 || bits == 32 || bits == 64 ? bits / 8 : 0;
 }
 
-static bool add_entry_point(signature_t **list, const module_t *module, const uint32_t *entry) {
+static bool add_entry_point(signatures_t *all, const module_t *module, const uint32_t *entry) {
   if (length_of(entry) < 4) return true;
   const uint32_t *function = look_up(module, entry[2], OP_FUNCTION);
   const uint32_t *type = function ? look_up(module, function[4], OP_TYPE_FUNCTION) : NULL;
@@ -79,17 +104,16 @@ static bool add_entry_point(signature_t **list, const module_t *module, const ui
   if (count == 0 || count > TAC_MAX_ARG_COUNT) return true;
   const size_t name_bytes =
       strnlen((const char *)&entry[3], (length_of(entry) - 3) * sizeof *entry);
-  signature_t *added = calloc(1, sizeof *added + count * sizeof(uint32_t) + name_bytes + 1);
-  if (!added) return false;
-  added->name = memcpy(&added->arg_bytes[count], &entry[3], name_bytes);
-  added->arg_count = count;
-  for (uint32_t i = 0; i < count; i++) added->arg_bytes[i] = bytes_of(module, type[3 + i]);
-  added->next = *list;
-  *list = added;
+  signature_t *signature = signature_of(all, (const char *)&entry[3], name_bytes);
+  uint32_t *sizes = signature ? reallocarray(signature->arg_bytes, count, sizeof *sizes) : NULL;
+  if (!sizes) return false;
+  for (uint32_t i = 0; i < count; i++) sizes[i] = bytes_of(module, type[3 + i]);
+  signature->arg_bytes = sizes;
+  signature->arg_count = count;
   return true;
 }
 
-bool signatures_add(signature_t **list, const void *image, size_t image_bytes) {
+bool signatures_add_spirv(signatures_t *all, const void *image, size_t image_bytes) {
   module_t module = {.words = image, .word_count = image_bytes / sizeof(uint32_t)};
   if (module.word_count <= HEADER_WORDS) return true;
   // Compilers number ids closely, so a bound beyond the image's size is not worth the memory.
@@ -102,21 +126,51 @@ bool signatures_add(signature_t **list, const void *image, size_t image_bytes) {
   }
   bool is_complete = true;
   for (const uint32_t *at = NULL; is_complete && (at = next_instruction(&module, at));) {
-    if (opcode_of(at) == OP_ENTRY_POINT) is_complete = add_entry_point(list, &module, at);
+    if (opcode_of(at) == OP_ENTRY_POINT) is_complete = add_entry_point(all, &module, at);
   }
   free(module.definitions);
   return is_complete;
 }
 
-const uint32_t *signatures_find(const signature_t *list, const char *name, uint32_t arg_count) {
-  while (list && strcmp(list->name, name) != 0) list = list->next;
-  return list && list->arg_count == arg_count ? list->arg_bytes : NULL;
+// ---- Intel's binaries. They describe their kernels in YAML, with one key on each line.
+
+// Whether the line's key starts with `key`, and its value with `value`.
+static bool says(const char *line, const char *key, const char *value) {
+  line += strspn(line, " -");
+  if (strncmp(line, key, strlen(key)) != 0) return false;
+  line += strlen(key);
+  return strncmp(line + strspn(line, " "), value, strlen(value)) == 0;
 }
 
-void signatures_destroy(signature_t *list) {
-  while (list) {
-    signature_t *next = list->next;
-    free(list);
-    list = next;
+static const char *next_line(const char *line) {
+  line = strchrnul(line, '\n');
+  return line + (*line != '\0');
+}
+
+// A surface has 32-bit offsets. Images and samplers have surfaces too, but other address spaces.
+static bool is_buffer_surface(const char *line) {
+  return (says(line, "addrmode:", "stateful") || says(line, "addrmode:", "bindless")) &&
+         (says(next_line(line), "addrspace:", "global") ||
+          says(next_line(line), "addrspace:", "constant"));
+}
+
+bool signatures_add_binary(signatures_t *all, const char *image, size_t image_bytes) {
+  static const char section[] = "\nkernels:\n";
+  static const char opening[] = "  - name:";
+  const char *line = memmem(image, image_bytes, section, strlen(section));
+  if (!line) return true;
+  signature_t *kernel = NULL;
+  for (line += strlen(section); *line == ' '; line = next_line(line)) {
+    if (strncmp(line, opening, strlen(opening)) == 0) {
+      const char *name = line + strlen(opening);
+      name += strspn(name, " '");
+      kernel = signature_of(all, name, strcspn(name, "'\n"));
+      if (!kernel) return false;
+    } else if (kernel) {
+      kernel->prints |=
+          says(line, "has_printf_calls:", "true") || says(line, "arg_type:", "printf_buffer");
+      kernel->has_narrow_offsets |= is_buffer_surface(line);
+    }
   }
+  return true;
 }

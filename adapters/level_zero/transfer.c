@@ -1,5 +1,7 @@
 #include "transfer.h"
 
+#include "strided.h"
+
 // A native region has 32-bit sizes, and Intel's driver works out its offsets in 32 bits too.
 #define MAX_REGION_SPAN ((size_t)INT32_MAX)
 // That driver fills in words, so a longer pattern is given only a destination aligned to one.
@@ -47,25 +49,15 @@ static tac_status_t append_single_copy(list_t *list, const tac_adapter_copy_t *c
 tac_status_t transfer_copy(list_t *list, const tac_adapter_copy_t *copy, sync_t sync) {
   if (transfer_copy_is_single(copy)) return append_single_copy(list, copy, sync);
   const size_t rows_at_once = larger(MAX_REGION_SPAN / widest_row_pitch(copy), 1);
-  tac_adapter_copy_t part = *copy;
-  part.slices = 1;
-  for (size_t slice = 0; slice < copy->slices; slice++) {
-    for (size_t row = 0; row < copy->rows; row += part.rows) {
-      part.rows = smaller(rows_at_once, copy->rows - row);
-      part.destination = (char *)copy->destination + slice * copy->destination_slice_pitch +
-                         row * copy->destination_row_pitch;
-      part.source = (const char *)copy->source + slice * copy->source_slice_pitch +
-                    row * copy->source_row_pitch;
-      TRY(append_single_copy(list, &part, NO_SYNC));
-    }
+  for (strided_walk_t walk = strided_split(copy, rows_at_once, 1); strided_next(&walk);) {
+    TRY(append_single_copy(list, &walk.piece, NO_SYNC));
   }
   return TAC_OK;
 }
 
 // The longest pattern of at most `bytes` that a native fill takes at `destination`.
 static size_t native_pattern_bytes(const list_t *list, const void *destination, size_t bytes) {
-  if (list->fills_bytewise) return 1;
-  const size_t limit = smaller(bytes, list->device->compute.max_pattern_bytes);
+  const size_t limit = smaller(bytes, list->max_pattern_bytes);
   size_t size = 1;
   while (size <= limit / 2 && (uintptr_t)destination % smaller(size * 2, FILL_WORD_BYTES) == 0) {
     size *= 2;
@@ -81,53 +73,27 @@ bool transfer_fill_is_single(const list_t *list, const tac_adapter_fill_t *fill)
   return fill->rows == 1 && has_native_pattern(list, fill);
 }
 
-static tac_status_t append_fill(list_t *list, void *destination, const void *pattern,
-                                size_t pattern_bytes, size_t bytes, sync_t sync) {
-  if (pattern_bytes > 1) list->pattern_count++;
-  return LIST_APPEND(list, sync, zeCommandListAppendMemoryFill, destination, pattern, pattern_bytes,
-                     bytes);
-}
-
 // Writes any pattern once, in pieces that native fills take. The driver copies each piece as it is
 // appended, so nothing has to be staged.
 static tac_status_t write_pattern(list_t *list, const tac_adapter_fill_t *fill) {
   for (size_t done = 0; done < fill->pattern_bytes;) {
     char *destination = (char *)fill->destination + done;
     const size_t bytes = native_pattern_bytes(list, destination, fill->pattern_bytes - done);
-    TRY(append_fill(list, destination, (const char *)fill->pattern + done, bytes, bytes, NO_SYNC));
+    TRY(list_fill(list, destination, (const char *)fill->pattern + done, bytes, bytes, NO_SYNC));
     done += bytes;
   }
   return TAC_OK;
 }
 
-// Makes `count` rows of the first, doubling them with each copy.
-static tac_status_t repeat_row(list_t *list, void *first, size_t bytes, size_t pitch,
-                               size_t count) {
-  const bool packed = pitch == bytes;
-  for (size_t done = 1; done < count;) {
-    const size_t added = smaller(done, count - done);
-    const tac_adapter_copy_t copy = {.destination = (char *)first + done * pitch,
-                                     .source = first,
-                                     .row_bytes = packed ? added * bytes : bytes,
-                                     .rows = packed ? 1 : added,
-                                     .slices = 1,
-                                     .destination_row_pitch = pitch,
-                                     .source_row_pitch = pitch};
+tac_status_t transfer_fill(list_t *list, const tac_adapter_fill_t *fill, sync_t sync) {
+  const bool is_native = has_native_pattern(list, fill);
+  size_t written_bytes = is_native ? fill->row_bytes : fill->pattern_bytes;
+  TRY(is_native ? list_fill(list, fill->destination, fill->pattern, fill->pattern_bytes,
+                            fill->row_bytes, sync)
+                : write_pattern(list, fill));
+  for (tac_adapter_copy_t copy; strided_next_doubling(fill, &written_bytes, &copy);) {
     TRY(list_fence(list));
     TRY(transfer_copy(list, &copy, NO_SYNC));
-    done += added;
   }
   return TAC_OK;
-}
-
-tac_status_t transfer_fill(list_t *list, const tac_adapter_fill_t *fill, sync_t sync) {
-  const size_t pattern_bytes = fill->pattern_bytes;
-  if (has_native_pattern(list, fill)) {
-    TRY(append_fill(list, fill->destination, fill->pattern, pattern_bytes, fill->row_bytes, sync));
-  } else {
-    TRY(write_pattern(list, fill));
-    TRY(repeat_row(list, fill->destination, pattern_bytes, pattern_bytes,
-                   fill->row_bytes / pattern_bytes));
-  }
-  return repeat_row(list, fill->destination, fill->row_bytes, fill->row_pitch, fill->rows);
 }
