@@ -8,7 +8,7 @@ if(NOT TACTUS_LEVEL_ZERO_LIBRARY)
   return()
 endif()
 
-foreach(part exporter importer)
+foreach(part exporter importer printer)
   add_library(level_zero_${part} MODULE ${part}.c)
   target_include_directories(level_zero_${part} PRIVATE "${PROJECT_SOURCE_DIR}/include")
   set_target_properties(level_zero_${part} PROPERTIES
@@ -23,51 +23,78 @@ function(tactus_add_level_zero_test name)
   target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} tactus_sim tactus_level_zero_headers
     "${TACTUS_LEVEL_ZERO_LIBRARY}")
   add_dependencies(${name} tactus_sim_level_zero)
-  add_test(NAME ${name} COMMAND ${with_sim} $<TARGET_FILE:${name}>)
+  add_test(NAME ${name} COMMAND ${with_sim} $<TARGET_FILE:${name}> --gtest_filter=-large.*)
   set_tests_properties(${name} PROPERTIES TIMEOUT 120)
 endfunction()
 
 tactus_add_level_zero_test(level_zero_driver_test SOURCES driver_test.c
   LIBRARIES tactus_test_harness)
 
-tactus_add_level_zero_test(level_zero_adapter_test SOURCES adapter_test.c programs_test.c
-  LIBRARIES tactus_test_fixture)
+tactus_add_level_zero_test(level_zero_adapter_test 
+  SOURCES adapter_test.c lanes_test.c memory_test.c programs_test.c simulated.c support.c
+  LIBRARIES tactus_test_fixture ${CMAKE_DL_LIBS})
 target_compile_definitions(level_zero_adapter_test PRIVATE
-  EXPORTER="$<TARGET_FILE:level_zero_exporter>" IMPORTER="$<TARGET_FILE:level_zero_importer>")
+  EXPORTER="$<TARGET_FILE:level_zero_exporter>" IMPORTER="$<TARGET_FILE:level_zero_importer>"
+  PRINTER="$<TARGET_FILE:level_zero_printer>")
 add_dependencies(level_zero_adapter_test tactus_adapter_level_zero level_zero_exporter
-  level_zero_importer)
+  level_zero_importer level_zero_printer)
+
+# The driver of 2022, and a current one under validation that may be too old for its flags.
+set(validated ZE_ENABLE_PARAMETER_VALIDATION=1)
+set(old_driver TACTUS_SIM_LEVEL_ZERO=1.4 ${validated})
+foreach(way validated old_driver)
+  add_test(NAME level_zero_adapter_${way}
+    COMMAND ${with_sim} env ${${way}} $<TARGET_FILE:level_zero_adapter_test> --gtest_filter=-large.*)
+  set_tests_properties(level_zero_adapter_${way} PROPERTIES TIMEOUT 120)
+endforeach()
+
+# A sanitizer would write to the shadow of all those gigabytes.
+foreach(way validated old_driver)
+  add_test(NAME level_zero_large_${way}
+    COMMAND ${with_sim} env ${${way}} $<TARGET_FILE:level_zero_adapter_test> --gtest_filter=large.*)
+  set_tests_properties(level_zero_large_${way} PROPERTIES TIMEOUT 120 LABELS no-sanitizer)
+endforeach()
 
 tactus_add_cts_run(level_zero_0 SIMULATED SELECTOR level_zero:0)
-tactus_add_cts_run(level_zero_1 SIMULATED SELECTOR level_zero:1)
+tactus_add_cts_run(level_zero_1 SIMULATED SELECTOR level_zero:1 ENVIRONMENT ${old_driver})
 tactus_add_cts_run(level_zero_sub_devices SIMULATED SELECTOR level_zero:0.*
   FILTER "devices.*:memory.*:launches.*:pairs.*")
 
 # Intel's driver has a mode in which it needs no GPU, and writes its commands to a file.
-set(TACTUS_INTEL_DRIVER_DIR "" CACHE PATH
-  "A folder with Intel's GPU driver 22.43 and its compiler's libraries, for the tests")
-if(TACTUS_INTEL_DRIVER_DIR AND spv IN_LIST TACTUS_KERNEL_FORMATS)
-  add_executable(level_zero_intel_test intel_test.c)
-  target_link_libraries(level_zero_intel_test PRIVATE tactus_test_fixture)
+set(TACTUS_INTEL_GPU_ROOT "" CACHE PATH "Intel's GPU driver, as .ci/sid.sh unpacks it, for the tests")
+if(TACTUS_INTEL_GPU_ROOT AND spv IN_LIST TACTUS_KERNEL_FORMATS AND NOT TACTUS_SANITIZE MATCHES thread)
+  include(TactusSid)
+  add_executable(level_zero_intel_test freed_memory.c intel_test.c support.c)
+  set_target_properties(level_zero_intel_test PROPERTIES ENABLE_EXPORTS ON)
+  target_link_libraries(level_zero_intel_test PRIVATE tactus_test_fixture tactus_level_zero_headers
+    "${TACTUS_LEVEL_ZERO_LIBRARY}" ${CMAKE_DL_LIBS})
   add_dependencies(level_zero_intel_test tactus_adapter_level_zero tactus_atomics_kernels)
   file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/share/tactus/tests")
-  foreach(program exporter importer doubles)
+  foreach(program exporter importer traits doubles)
     string(TOUPPER ${program} definition)
     set(image "${PROJECT_BINARY_DIR}/share/tactus/tests/level_zero_${program}.spv")
     tactus_compile_kernels("${image}" "${CMAKE_CURRENT_SOURCE_DIR}/intel_kernels.cl" ${definition} "")
     target_sources(level_zero_intel_test PRIVATE "${image}")
   endforeach()
+  tactus_sid_copy(intel_test level_zero_intel_test "${TACTUS_INTEL_GPU_ROOT}")
+
   # Registers the cases that `filter` picks, on a GPU of that many slices, subslices and units.
-  function(tactus_add_intel_test product size filter)
-    add_test(NAME level_zero_intel_${product} COMMAND env
-      "LD_LIBRARY_PATH=${TACTUS_INTEL_DRIVER_DIR}" ZE_ENABLE_ALT_DRIVERS=libze_intel_gpu.so.1
-      ZE_ENABLE_VALIDATION_LAYER=1 ZE_ENABLE_PARAMETER_VALIDATION=1 NEOReadDebugKeys=1
-      SetCommandStreamReceiver=1 UseAubStream=0 AUBDumpCaptureFileName=/dev/null
+  function(tactus_add_intel_test name product size filter)
+    add_test(NAME level_zero_intel_${name} COMMAND env
+      "LD_LIBRARY_PATH=${TACTUS_INTEL_GPU_ROOT}/usr/lib/x86_64-linux-gnu"
+      ZE_ENABLE_ALT_DRIVERS=libze_intel_gpu.so.1
+      ZE_ENABLE_VALIDATION_LAYER=1 ZE_ENABLE_PARAMETER_VALIDATION=1
+      NEO_CACHE_PERSISTENT=0 NEOReadDebugKeys=1 SetCommandStreamReceiver=1 UseAubStream=0
+      AUBDumpCaptureFileName=/dev/null UseExternalAllocatorForSshAndDsh=0
       ProductFamilyOverride=${product} HardwareInfoOverride=${size}
-      $<TARGET_FILE:level_zero_intel_test> --gtest_filter=${filter})
-    set_tests_properties(level_zero_intel_${product} PROPERTIES TIMEOUT 300 LABELS no-sanitizer)
+      "${intel_test}" --gtest_filter=${filter})
+    set_tests_properties(level_zero_intel_${name} PROPERTIES TIMEOUT 300)
   endfunction()
-  tactus_add_intel_test(dg2 2x4x16 *)
-  tactus_add_intel_test(tgllp 1x6x16 -*atomics*)
+  tactus_add_intel_test(discrete dg2 2x4x16 -*atomics*)
+  tactus_add_intel_test(integrated mtl 2x4x16 -*atomics*)
+  tactus_add_intel_test(battlemage bmg 5x4x8 -*atomics*:large.*)
+  tactus_add_intel_test(atomics dg2 2x4x16 *atomics*)
+  set_tests_properties(level_zero_intel_atomics PROPERTIES LABELS no-sanitizer)
 endif()
 
 # A newer loader's validation also checks structure types, handle lifetimes and leaks.
@@ -93,7 +120,7 @@ add_test(NAME level_zero_checked_cts COMMAND ${with_sim} ${check_leaks} ${check_
 # ones, since it does not see them being made. Those cases get the other checks.
 set(untracked "*sysman:*a_failed_build*")
 add_test(NAME level_zero_checked_adapter COMMAND ${with_sim} ${check_leaks} ${check_lifetimes}
-  $<TARGET_FILE:level_zero_adapter_test> --gtest_filter=-${untracked})
+  $<TARGET_FILE:level_zero_adapter_test> --gtest_filter=-${untracked}:misuse.*)
 add_test(NAME level_zero_checked_untracked COMMAND ${with_sim} ${check_leaks}
   $<TARGET_FILE:level_zero_adapter_test> --gtest_filter=${untracked})
 set_tests_properties(level_zero_checked_cts level_zero_checked_adapter level_zero_checked_untracked

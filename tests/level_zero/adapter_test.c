@@ -1,31 +1,28 @@
 // What is particular to the Level Zero adapter, on the simulated driver. The rest is in the
 // conformance suite.
-#include <level_zero/ze_api.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "fixture.h"
-#include "sim.h"
-
-static tac_device_t *device_number(const char *number) {
-  char selector[32] = "level_zero:";
-  return find_device(strncat(selector, number, 8));
-}
-
-// Also checks that the driver has seen no misuse.
-static void finish(tac_queue_t *queue) {
-  REQUIRE_OK(tac_queue_finish(queue));
-  CHECK_EQ(sim_misuse_count(), 0);
-}
+#include "simulated.h"
 
 TEST_CASE(devices, are_described_from_their_properties) {
   const tac_device_info_t first = device_info(device_number("0"));
   const tac_device_info_t part = device_info(device_number("0.1"));
-  CHECK_STR_EQ(first.driver_version, "1.4.1000");
+  CHECK_STR_EQ(first.driver_version, driver_is_current() ? "1.15.1000+1" : "1.3.1000");
+  CHECK_STR_CONTAINS(first.platform_name, "Level-Zero");
+  CHECK_STR_EQ(first.device_version, driver_is_current() ? "12.55.8" : "1.4");
   CHECK_STR_EQ(first.pci_address, "0000:3a:00.0");
   CHECK_EQ(first.timer_resolution_ns, 53);
   CHECK_EQ(first.compute_units, 64);
   CHECK(memcmp(first.sub_group_sizes, (uint32_t[]){8, 16, 32, 0}, 4 * sizeof(uint32_t)) == 0);
+  CHECK_EQ(first.slice_count, 1);
+  CHECK_EQ(first.subslices_per_slice, 4);
+  CHECK_EQ(first.units_per_subslice, 16);
+  CHECK_EQ(first.threads_per_unit, 7);
+  CHECK_EQ(first.unit_simd_width, 8);
+  CHECK(!device_has(device_number("0"), TAC_CAP_ROUNDED_DIVIDE));
+  CHECK(device_has(device_number("1"), TAC_CAP_ROUNDED_DIVIDE));
+  CHECK_EQ(device_has(device_number("0"), TAC_CAP_VIRTUAL_MEMORY), driver_is_current());
   CHECK(part.parent == device_number("0"));
   CHECK_EQ(part.memory_bytes, first.memory_bytes / 2);
   CHECK(!device_has(device_number("0"), TAC_CAP_ATOMIC_FLOAT64));
@@ -41,9 +38,9 @@ TEST_CASE(devices, tell_their_free_memory_only_with_sysman) {
               "ZES_ENABLE_SYSMAN=1");
   setenv("ZES_ENABLE_SYSMAN", "1", 1);
   CHECK_OK(tac_device_get_free_memory(device, &before));
-  make_memory(device, TAC_MEMORY_DEVICE, 4096);
+  make_memory(device, TAC_MEMORY_DEVICE, 1 << 30);
   CHECK_OK(tac_device_get_free_memory(device, &after));
-  CHECK_EQ(before - after, 4096);
+  CHECK_EQ(before - after, 1 << 30);
   CHECK_OK(tac_device_get_free_memory(device_number("0.0"), &before));
   CHECK_EQ(before, after / 2);
 }
@@ -57,7 +54,7 @@ TEST_CASE(devices, are_not_lost_because_their_timer_could_not_be_read) {
   CHECK_OK(tac_device_get_clock(device, &clock));
 }
 
-TEST_CASE(lanes, take_one_barrier_and_no_event_for_a_launch) {
+TEST_CASE(lanes, take_no_event_for_a_launch_and_a_barrier_only_on_an_old_driver) {
   enum { COUNT = 200 };
   tac_device_t *device = device_number("0");
   tac_queue_t *queue = make_queue(device, 0);
@@ -70,7 +67,8 @@ TEST_CASE(lanes, take_one_barrier_and_no_event_for_a_launch) {
     REQUIRE_OK(launch_update(queue, word, i, NO_WAITS, NULL));
     expected = after_update(expected, i);
   }
-  CHECK_LE(sim_call_count("zeCommandListAppendBarrier") - barriers, COUNT + 1);
+  CHECK_LE(sim_call_count("zeCommandListAppendBarrier") - barriers,
+           lists_run_in_order() ? 1 : COUNT + 1);
   CHECK_LE(sim_object_created_count(SIM_OBJECT_EVENT) - events, 1);
   finish(queue);
   CHECK_EQ(read_word(device, word), expected);
@@ -163,9 +161,12 @@ TEST_CASE(lanes, that_changed_lists_hand_out_one_that_follows_their_work) {
 TEST_CASE(lanes, that_fail_to_change_lists_can_try_again) {
   tac_device_t *device = device_number("0");
   uint32_t *word = make_words(device, 1);
-  for (uint64_t turn = 0; turn < 3; turn++) {
+  for (uint64_t turn = 0; turn < (lists_run_in_order() ? 2 : 3); turn++) {
     tac_queue_t *queue = make_queue(device, 0);
-    fill_with_counts(queue, word, 600);
+    const uint64_t lists = sim_call_count("zeCommandListCreateImmediate");
+    for (uint32_t i = 0; i < 600; i++) enqueue_fill(queue, word, 0x01020304, 1, NO_WAITS);
+    finish(queue);
+    if (sim_call_count("zeCommandListCreateImmediate") == lists) SKIP("The lane keeps its list");
     sim_fault_arm("zeCommandListAppendBarrier", turn, 1, SIM_FAULT_DEFAULT);
     CHECK_ERROR(tac_queue_get_native(queue, &(void *){NULL}), TAC_ERROR_DRIVER, "Barrier");
     sim_fault_disarm();

@@ -5,7 +5,7 @@
 set -uo pipefail
 
 output=$(LD_LIBRARY_PATH=$1/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} \
-  ZEL_ENABLE_BASIC_LEAK_CHECKER=1 "${@:2}" 2>&1)
+  ZE_ENABLE_PARAMETER_VALIDATION=1 ZEL_ENABLE_BASIC_LEAK_CHECKER=1 "${@:2}" 2>&1)
 status=$?
 printf '%s\n' "$output"
 ((status == 0)) || exit "$status"

@@ -19,6 +19,16 @@ kernel void call_import(global uint *out) {
   *out = exported(*out);
 }
 
+#elif defined(TRAITS)
+
+kernel void speak(global uint *x) {
+  printf("%u\n", *x);
+}
+
+kernel void number(global uint *x) {
+  x[get_global_id(0)] = (uint)get_global_id(0);
+}
+
 #elif defined(DOUBLES)
 
 kernel void halve(global double *x) {

@@ -1,14 +1,21 @@
 // The adapter on Intel's own driver and compiler, with no GPU: the driver builds its command
 // buffers, drops them, and calls every event complete. So these cases show what it accepts and
 // what it keeps, and nothing about results or times.
+#include <dlfcn.h>
 #include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "fixture.h"
+#include "freed_memory.h"
+#include "support.h"
 
 static tac_device_t *gpu(void) {
   return find_device("level_zero:0");
+}
+
+static bool is_product(const char *name) {
+  const char *product = getenv("ProductFamilyOverride");
+  return product && strcmp(product, name) == 0;
 }
 
 static tac_program_desc_t spirv(const char *name, uint32_t flags) {
@@ -25,12 +32,6 @@ static tac_program_t *build(tac_program_desc_t desc) {
   return keep_program(program);
 }
 
-static tac_kernel_t *kernel_of(tac_program_t *program, const char *name) {
-  tac_kernel_t *kernel = NULL;
-  REQUIRE_OK(tac_kernel_create(program, name, &kernel));
-  return keep_kernel(kernel);
-}
-
 // For a kernel whose one argument is a pointer.
 static void launch(tac_program_t *program, const char *name) {
   const tac_arg_t arg = tac_kernels_pointer(make_words(gpu(), 2));
@@ -45,6 +46,13 @@ TEST_CASE(devices, are_described) {
   CHECK(info.timer_resolution_ns > 10 && info.timer_resolution_ns < 100);
   CHECK_LE(256, info.max_group_size);
   CHECK_LE(8, info.sub_group_sizes[0]);
+  CHECK_EQ(info.slice_count * info.subslices_per_slice * info.units_per_subslice,
+           info.compute_units);
+  CHECK_LE(7, info.threads_per_unit);
+  CHECK_LE(8, info.unit_simd_width);
+  CHECK_LE(12, info.ip_version >> 22);
+  CHECK_STR_CONTAINS(info.driver_version, info.platform_version);
+  CHECK_EQ(device_has(gpu(), TAC_CAP_UNIFIED_MEMORY), is_product("mtl"));
   // Unlike the simulated ones, these GPUs share no atomics with the host.
   CHECK_EQ(info.atomic_scopes & (TAC_SCOPE_DEVICE | TAC_SCOPE_SYSTEM), TAC_SCOPE_DEVICE);
 }
@@ -155,6 +163,12 @@ TEST_CASE(commands, of_every_kind_are_taken_on_every_kind_of_queue_and_memory) {
   }
 }
 
+static bool is_native(tac_graph_t *graph) {
+  tac_graph_info_t info = {.struct_size = sizeof info};
+  REQUIRE_OK(tac_graph_get_info(graph, &info));
+  return info.flags & TAC_GRAPH_NATIVE;
+}
+
 TEST_CASE(commands, replay_as_a_native_graph) {
   uint32_t *words = make_words(gpu(), 16);
   tac_queue_t *queue = make_queue(gpu(), TAC_QUEUE_PROFILING);
@@ -162,11 +176,113 @@ TEST_CASE(commands, replay_as_a_native_graph) {
   REQUIRE_OK(tac_graph_begin_recording(graph, queue));
   enqueue_one_of_each(queue, words, words + 8);
   REQUIRE_OK(tac_graph_finalize(graph));
-  tac_graph_info_t info = {.struct_size = sizeof info};
-  REQUIRE_OK(tac_graph_get_info(graph, &info));
-  CHECK(info.flags & TAC_GRAPH_NATIVE);
+  CHECK(is_native(graph));
   for (int i = 0; i < 3; i++) enqueue_graph(queue, graph, NO_WAITS);
   CHECK_OK(tac_queue_finish(queue));
+}
+
+// The driver is not built for AddressSanitizer, which therefore does not see what it writes.
+TEST_CASE(events, that_outlive_their_list_make_the_driver_write_to_no_freed_memory) {
+  uint32_t *words = make_words(gpu(), 16);
+  tac_graph_t *graph = make_graph(gpu());
+  const tac_launch_t empty = tac_kernels_launch(suite_kernel(gpu(), "empty"), 1, NULL, 0);
+  REQUIRE_OK(tac_graph_add_launch(graph, &empty, NO_WAITS, NULL));
+  REQUIRE_OK(tac_graph_finalize(graph));
+  freed_memory_watch();
+  for (uint32_t round = 0; round < 8; round++) {
+    const tac_queue_desc_t desc = {.struct_size = sizeof desc,
+                                   .flags = round < 4 ? TAC_QUEUE_PROFILING : 0};
+    ze_command_list_handle_t list = round % 2 ? make_native_list(gpu()) : NULL;
+    tac_queue_t *queue = NULL;
+    REQUIRE_OK(list ? tac_queue_wrap(gpu(), list, &desc, &queue)
+                    : tac_queue_create(gpu(), &desc, &queue));
+    tac_event_t *events[3];
+    REQUIRE_OK(launch_update(queue, words, 1, NO_WAITS, &events[0]));
+    REQUIRE_OK(tac_queue_fill(queue, words, "abc", 3, 12, NO_WAITS, &events[1]));
+    REQUIRE_OK(tac_queue_launch_graph(queue, graph, NO_WAITS, &events[2]));
+    for (size_t i = 0; i < COUNT_OF(events); i++) REQUIRE_OK(tac_event_release(events[i]));
+    retire_queue(queue);
+    if (list) REQUIRE_ZE(zeCommandListDestroy(list));
+  }
+  CHECK_EQ(freed_memory_count_writes(), 0);
+}
+
+// Shows that the case above can fail.
+TEST_CASE(events, that_the_program_resets_too_late_are_seen_to_do_so) {
+  const tac_native_device_t native = native_of(gpu());
+  const ze_event_pool_desc_t desc = {.stype = ZE_STRUCTURE_TYPE_EVENT_POOL_DESC, .count = 1};
+  ze_event_pool_handle_t pool = NULL;
+  ze_event_handle_t event = NULL;
+  REQUIRE_ZE(zeEventPoolCreate(native.context, &desc, 0, NULL, &pool));
+  REQUIRE_ZE(
+      zeEventCreate(pool, &(ze_event_desc_t){.stype = ZE_STRUCTURE_TYPE_EVENT_DESC}, &event));
+  ze_command_list_handle_t list = make_native_list(gpu());
+  REQUIRE_ZE(zeCommandListAppendBarrier(list, event, 0, NULL));
+  freed_memory_watch();
+  REQUIRE_ZE(zeCommandListDestroy(list));
+  REQUIRE_ZE(zeEventHostReset(event));
+  const size_t write_count = freed_memory_count_writes();
+  REQUIRE_ZE(zeEventDestroy(event));
+  REQUIRE_ZE(zeEventPoolDestroy(pool));
+  if (write_count == 0) SKIP("This driver no longer writes to a list that is gone");
+}
+
+TEST_CASE(lanes, run_in_order_and_may_hand_over_their_copies) {
+  enum { IN_ORDER = 1 << 1, COPY_OFFLOAD = 1 << 2 };
+  ze_result_t (*get_flags)(void *list, uint32_t *out_flags) = NULL;
+  *(void **)&get_flags = dlsym(RTLD_DEFAULT, "zeCommandListImmediateGetFlags");
+  REQUIRE(get_flags != NULL);
+  tac_queue_t *queue = make_queue(gpu(), 0);
+  void *list = NULL;
+  uint32_t flags = 0;
+  REQUIRE_OK(tac_queue_get_native(queue, &list));
+  REQUIRE_ZE(get_flags(list, &flags));
+  CHECK_EQ(flags & (IN_ORDER | COPY_OFFLOAD), IN_ORDER | COPY_OFFLOAD);
+  CHECK_OK(tac_queue_is_idle(queue, &(bool){false}));
+}
+
+// Reads the binary of a module that is built with no option, as one built ahead of time may be.
+static tac_program_desc_t plain_binary(tac_program_desc_t source) {
+  const tac_native_device_t native = native_of(gpu());
+  const ze_module_desc_t desc = {.stype = ZE_STRUCTURE_TYPE_MODULE_DESC,
+                                 .inputSize = source.image_bytes,
+                                 .pInputModule = source.image};
+  ze_module_handle_t module = NULL;
+  tac_program_desc_t binary = {.struct_size = sizeof binary};
+  REQUIRE_ZE(zeModuleCreate(native.context, native.device, &desc, &module, NULL));
+  REQUIRE_ZE(zeModuleGetNativeBinary(module, &binary.image_bytes, NULL));
+  binary.image = make_buffer(binary.image_bytes);
+  REQUIRE_ZE(zeModuleGetNativeBinary(module, &binary.image_bytes, (uint8_t *)binary.image));
+  REQUIRE_ZE(zeModuleDestroy(module));
+  return binary;
+}
+
+// Only kernels get the memory, since this mode would write out all that a command uses.
+TEST_CASE(large, allocations_are_made_and_go_only_to_kernels_that_span_them) {
+  const size_t bytes = (size_t)5 << 30;
+  REQUIRE_LE(bytes, device_info(gpu()).max_allocation_bytes);
+  const tac_arg_t arg = tac_kernels_pointer(make_memory(gpu(), TAC_MEMORY_DEVICE, bytes));
+  const tac_program_desc_t source = spirv("../tests/level_zero_traits", 0);
+  const tac_launch_t wide = tac_kernels_launch(kernel_of(build(source), "number"), 1, &arg, 1);
+  const tac_launch_t narrow =
+      tac_kernels_launch(kernel_of(build(plain_binary(source)), "number"), 1, &arg, 1);
+  tac_graph_t *graph = make_graph(gpu());
+  CHECK_OK(tac_graph_add_launch(graph, &wide, NO_WAITS, NULL));
+  CHECK_OK(tac_graph_finalize(graph));
+  CHECK(is_native(graph));
+  CHECK_ERROR(tac_queue_launch(make_queue(gpu(), 0), &narrow, NO_WAITS, NULL),
+              TAC_ERROR_UNSUPPORTED, "greater-than-4GB");
+}
+
+TEST_CASE(programs, that_print_are_told_from_their_binary) {
+  tac_program_t *program = build(spirv("../tests/level_zero_traits", 0));
+  launch(program, "speak");
+  const tac_arg_t arg = tac_kernels_pointer(make_words(gpu(), 1));
+  const tac_launch_t speak = tac_kernels_launch(kernel_of(program, "speak"), 1, &arg, 1);
+  tac_graph_t *graph = make_graph(gpu());
+  REQUIRE_OK(tac_graph_add_launch(graph, &speak, NO_WAITS, NULL));
+  REQUIRE_OK(tac_graph_finalize(graph));
+  CHECK(!is_native(graph));
 }
 
 // Without a GPU, all of the driver's memory is on the heap. The queue is kept short, since its

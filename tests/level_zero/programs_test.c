@@ -1,25 +1,7 @@
 // SPIR-V, linking and residency, with programs that only the simulated driver takes.
 #include <string.h>
 
-#include "fixture.h"
-#include "sim.h"
-
-enum { SPIRV_WORDS = 1100 };
-
-// SPIR-V that holds nothing but its memory model, and the path of the host object that it stands
-// for.
-static tac_program_desc_t spirv_of(const char *path, uint32_t flags) {
-  const uint32_t length = 3 + (uint32_t)strlen(path) / 4;
-  const uint32_t start[] = {0x07230203,       0x00010000, 0, 2, 0,  // the header
-                            3 << 16 | 14,     2,          2,        // OpMemoryModel
-                            length << 16 | 7, 1};                   // OpString
-  uint32_t *words = memcpy(make_buffer(SPIRV_WORDS * sizeof *words), start, sizeof start);
-  memcpy(&words[COUNT_OF(start)], path, strlen(path) + 1);
-  return (tac_program_desc_t){.struct_size = sizeof(tac_program_desc_t),
-                              .flags = flags,
-                              .image = words,
-                              .image_bytes = (COUNT_OF(start) - 2 + length) * sizeof *words};
-}
+#include "simulated.h"
 
 static tac_program_desc_t with_constant(tac_program_desc_t desc,
                                         const tac_spec_constant_t *constant) {
@@ -27,12 +9,6 @@ static tac_program_desc_t with_constant(tac_program_desc_t desc,
   desc.constant_count = 1;
   desc.constant_stride = sizeof *constant;
   return desc;
-}
-
-static tac_program_t *build(tac_program_desc_t desc) {
-  tac_program_t *program = NULL;
-  REQUIRE_OK(tac_program_build(find_device("level_zero:0"), &desc, &program));
-  return keep_program(program);
 }
 
 static tac_program_desc_t binary_of(tac_program_t *program, uint32_t flags) {
@@ -44,15 +20,12 @@ static tac_program_desc_t binary_of(tac_program_t *program, uint32_t flags) {
 // Runs one work-item, whose first argument receives the result. `boxed` is optional.
 static uint32_t run(tac_program_t *program, const char *name, const uint32_t *boxed) {
   tac_device_t *device = find_device("level_zero:0");
-  tac_kernel_t *kernel = NULL;
-  REQUIRE_OK(tac_kernel_create(program, name, &kernel));
   uint32_t *out = make_words(device, 1);
   const tac_arg_t args[] = {{TAC_ARG_POINTER, 0, out}, {TAC_ARG_VALUE, sizeof boxed, &boxed}};
-  const tac_launch_t launch = tac_kernels_launch(keep_kernel(kernel), 1, args, boxed ? 2 : 1);
+  const tac_launch_t launch = tac_kernels_launch(kernel_of(program, name), 1, args, boxed ? 2 : 1);
   tac_queue_t *queue = make_queue(device, 0);
   REQUIRE_OK(tac_queue_launch(queue, &launch, NO_WAITS, NULL));
-  REQUIRE_OK(tac_queue_finish(queue));
-  CHECK_EQ(sim_misuse_count(), 0);
+  finish(queue);
   return read_word(device, out);
 }
 
