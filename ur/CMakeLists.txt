@@ -1,5 +1,6 @@
 # The Unified Runtime plugins: one implementation, linked once for each backend. Each plugin serves
 # every oneAPI release whose headers are here.
+add_subdirectory(toolchain)
 include(release/releases.cmake)
 if(NOT releases)
   tactus_leave_out("the UR plugins for SYCL" "no oneAPI headers: scripts/get-oneapi fetches them")
@@ -68,6 +69,3 @@ install(DIRECTORY "${added}" DESTINATION "${CMAKE_INSTALL_LIBDIR}/tactus")
 # it. An auxiliary library takes part in that look-up, and may be absent.
 target_link_options(ur_adapter_opencl PRIVATE
   LINKER:-soname,libur_adapter_opencl.so.0 LINKER:--auxiliary,libOpenCL.so.1)
-
-configure_file(fatbinary "${PROJECT_BINARY_DIR}/libexec/tactus/fatbinary" COPYONLY)
-install(PROGRAMS fatbinary DESTINATION "${CMAKE_INSTALL_LIBEXECDIR}/tactus")
