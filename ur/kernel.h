@@ -26,7 +26,8 @@ struct ur_kernel_handle_t_ {
   handle_t handle;
   ur_program_handle_t program;  // retained
   ur_platform_handle_t platform;
-  const variant_t *first;  // any that exists
+  ur_native_handle_t owned;  // a native kernel that the client has handed over, or 0
+  const variant_t *first;    // any that exists
   tac_arg_t *args;
   ur_mem_handle_t *buffers;  // those that may still move; the launch looks up their addresses
   arg_slot_t *slots;

@@ -119,7 +119,8 @@ static ur_result_t tell_causes_apart(const variant_t *variant, ur_device_handle_
         variant->info.name, required[0], required[1], required[2]);
     return report_as_adapter_specific();
   }
-  if (items > variant->info.max_group_size) kernel_note_oversized_group(variant);
+  if (items > variant->info.max_group_size && !device_takes(device, TAC_IMAGE_SPIRV))
+    kernel_note_oversized_group(variant);
   return UR_RESULT_ERROR_INVALID_WORK_GROUP_SIZE;
 }
 

@@ -12,7 +12,8 @@ typedef enum tag_t {
   TAG_MAX_LINEAR_SIZE,
   TAG_REQUIRED_SUB_GROUP_SIZE,
   TAG_GLOBAL_SYMBOL,
-  TAG_COUNT
+  TAG_COUNT,
+  TAG_SCATTERED,  // the plugin's own
 } tag_t;
 
 static const char *const tag_names[TAG_COUNT] = {"reqd_work_group_size", "max_work_group_size",
@@ -66,6 +67,22 @@ static bool read_number(const ur_program_metadata_t *item, uint32_t *out_number)
   return true;
 }
 
+static bool add_entry(metadata_t *metadata, tag_t tag, const uint32_t numbers[3],
+                      const char *symbol, size_t symbol_bytes, const char *value,
+                      size_t value_bytes) {
+  size_t bytes = sizeof(metadata_entry_t) + symbol_bytes + 1 + value_bytes + 1;
+  metadata_entry_t *entry = calloc(1, bytes);
+  if (!entry) return false;
+  entry->next = metadata->entries;
+  entry->bytes = bytes;
+  entry->tag = tag;
+  memcpy(entry->numbers, numbers, sizeof entry->numbers);
+  memcpy(entry->text, symbol, symbol_bytes);
+  memcpy(entry->text + symbol_bytes + 1, value, value_bytes);
+  metadata->entries = entry;
+  return true;
+}
+
 ur_result_t metadata_add(metadata_t *metadata, const ur_program_metadata_t *item) {
   if (!item->pName) return UR_RESULT_ERROR_INVALID_VALUE;
   const char *separator = strrchr(item->pName, '@');
@@ -82,19 +99,13 @@ ur_result_t metadata_add(metadata_t *metadata, const ur_program_metadata_t *item
                                                                  : read_number(item, numbers);
   if (!valid) return UR_RESULT_ERROR_INVALID_VALUE;
 
-  size_t symbol_bytes = (size_t)(separator - item->pName);
-  value_bytes = strnlen(value, value_bytes);
-  size_t bytes = sizeof(metadata_entry_t) + symbol_bytes + 1 + value_bytes + 1;
-  metadata_entry_t *entry = calloc(1, bytes);
-  if (!entry) return UR_RESULT_ERROR_OUT_OF_HOST_MEMORY;
-  entry->next = metadata->entries;
-  entry->bytes = bytes;
-  entry->tag = tag;
-  memcpy(entry->numbers, numbers, sizeof numbers);
-  memcpy(entry->text, item->pName, symbol_bytes);
-  memcpy(entry->text + symbol_bytes + 1, value, value_bytes);
-  metadata->entries = entry;
-  return UR_RESULT_SUCCESS;
+  bool is_added = add_entry(metadata, tag, numbers, item->pName, (size_t)(separator - item->pName),
+                            value, strnlen(value, value_bytes));
+  return is_added ? UR_RESULT_SUCCESS : UR_RESULT_ERROR_OUT_OF_HOST_MEMORY;
+}
+
+bool metadata_mark_scattered(metadata_t *metadata, const char *id) {
+  return add_entry(metadata, TAG_SCATTERED, (uint32_t[3]){0}, id, strlen(id), "", 0);
 }
 
 bool metadata_merge(metadata_t *metadata, const metadata_t *other) {
@@ -131,11 +142,25 @@ group_limits_t metadata_group_limits(const metadata_t *metadata, const char *ker
   return limits;
 }
 
-const char *metadata_global_symbol(const metadata_t *metadata, const char *id) {
-  for (const metadata_entry_t *entry = metadata->entries; entry; entry = entry->next) {
-    if (entry->tag == TAG_GLOBAL_SYMBOL && strcmp(entry->text, id) == 0) {
-      return entry->text + strlen(id) + 1;
-    }
+// Null if there is none. A null `symbol` stands for any.
+static const metadata_entry_t *find_entry(const metadata_t *metadata, tag_t tag,
+                                          const char *symbol) {
+  const metadata_entry_t *entry = metadata->entries;
+  while (entry && (entry->tag != tag || (symbol && strcmp(entry->text, symbol) != 0))) {
+    entry = entry->next;
   }
-  return id;
+  return entry;
+}
+
+const char *metadata_global_symbol(const metadata_t *metadata, const char *id) {
+  const metadata_entry_t *entry = find_entry(metadata, TAG_GLOBAL_SYMBOL, id);
+  return entry ? entry->text + strlen(entry->text) + 1 : id;
+}
+
+bool metadata_has_globals(const metadata_t *metadata) {
+  return find_entry(metadata, TAG_GLOBAL_SYMBOL, NULL);
+}
+
+bool metadata_is_scattered(const metadata_t *metadata, const char *id) {
+  return find_entry(metadata, TAG_SCATTERED, id);
 }

@@ -33,4 +33,10 @@ group_limits_t metadata_group_limits(const metadata_t *metadata, const char *ker
 // The image's symbol for the device global `id`, which is `id` itself unless an entry maps it.
 const char *metadata_global_symbol(const metadata_t *metadata, const char *id);
 
+bool metadata_has_globals(const metadata_t *metadata);
+
+// Notes that other images have a copy of the device global `id`. False if memory runs out.
+bool metadata_mark_scattered(metadata_t *metadata, const char *id);
+bool metadata_is_scattered(const metadata_t *metadata, const char *id);
+
 #endif  // TACTUS_UR_METADATA_H_

@@ -6,7 +6,9 @@
 
 #include "context.h"
 #include "device.h"
+#include "ownership.h"
 #include "platform.h"
+#include "program_spirv.h"
 #include "report.h"
 
 // Whether images are linked by the driver. For CUDA and HIP the SYCL compiler has already linked
@@ -133,6 +135,25 @@ ur_result_t urProgramCreateWithIL(ur_context_handle_t context, const void *il, s
   return finish(copy_image(&program->il, il, bytes), program, out_program);
 }
 
+static ur_result_t set_binary(ur_program_handle_t program, ur_device_handle_t device,
+                              image_t given) {
+  bool fits;
+  image_t image = images_choose(given, device->info.architecture, &fits);
+  if (!fits) {
+    report_log(
+        UR_LOGGER_LEVEL_WARN,
+        "Tactus finds no image of these kernels for %s, which is an %s: compile with the options "
+        "from `tactus sycl-flags`",
+        device->info.id, device->info.architecture);
+  } else if (image.data != given.data) {
+    report_log(UR_LOGGER_LEVEL_INFO, "taking another image, which suits %s",
+               device->info.architecture);
+  }
+  build_t *build = &program->builds[device->index];
+  build->type = UR_PROGRAM_BINARY_TYPE_COMPILED_OBJECT;
+  return copy_image(&build->binary, image.data, image.bytes);
+}
+
 ur_result_t urProgramCreateWithBinary(ur_context_handle_t context, uint32_t count,
                                       ur_device_handle_t *devices, size_t *sizes,
                                       const uint8_t **binaries,
@@ -142,24 +163,59 @@ ur_result_t urProgramCreateWithBinary(ur_context_handle_t context, uint32_t coun
   RETURN_IF_FAILED(create(context, count, devices, properties, &program));
   ur_result_t result = UR_RESULT_SUCCESS;
   for (uint32_t i = 0; i < count && result == UR_RESULT_SUCCESS; i++) {
-    build_t *build = &program->builds[devices[i]->index];
-    build->type = UR_PROGRAM_BINARY_TYPE_COMPILED_OBJECT;
-    result = copy_image(&build->binary, binaries[i], sizes[i]);
+    result = set_binary(program, devices[i], (image_t){(void *)binaries[i], sizes[i]});
+  }
+  if (result == UR_RESULT_SUCCESS && metadata_has_globals(&program->metadata) &&
+      !images_mark_scattered_globals((image_t){(void *)binaries[0], sizes[0]},
+                                     &program->metadata)) {
+    result = OUT_OF_MEMORY("a program's metadata");
   }
   return finish(result, program, out_program);
 }
 
-ur_result_t urProgramCreateWithNativeHandle(ur_native_handle_t native, ur_context_handle_t context,
-                                            UNUSED const ur_program_native_properties_t *properties,
-                                            ur_program_handle_t *out_program) {
+ur_result_t program_from_modules(ur_context_handle_t context, tac_program_t *const *modules,
+                                 ur_program_handle_t *out_program) {
+  ur_device_handle_t devices[context->device_count];
+  uint32_t count = 0;
+  for (uint32_t i = 0; i < context->device_count; i++) {
+    if (modules[i]) devices[count++] = context->devices[i];
+  }
   ur_program_handle_t program;
-  RETURN_IF_FAILED(create(context, 1, context->devices, NULL, &program));
-  ur_device_handle_t device = context->devices[0];
-  tac_program_t *module = NULL;
-  tac_status_t status = tac_program_wrap(device->tactus, (void *)native, &module);
-  return finish(keep_outcome(&program->builds[device->index], status, module,
-                             UR_PROGRAM_BINARY_TYPE_EXECUTABLE, UR_RESULT_ERROR_INVALID_PROGRAM),
-                program, out_program);
+  RETURN_IF_FAILED(create(context, count, devices, NULL, &program));
+  ur_result_t result = UR_RESULT_SUCCESS;
+  for (uint32_t i = 0; i < context->device_count && result == UR_RESULT_SUCCESS; i++) {
+    if (!modules[i]) continue;
+    tac_program_retain(modules[i]);
+    result = keep_outcome(&program->builds[context->devices[i]->index], TAC_OK, modules[i],
+                          UR_PROGRAM_BINARY_TYPE_EXECUTABLE, UR_RESULT_ERROR_INVALID_PROGRAM);
+  }
+  return finish(result, program, out_program);
+}
+
+// As OpenCL's do. Other drivers load a module onto one device.
+bool program_spans_devices(ur_device_handle_t device) {
+  return device_takes(device, TAC_IMAGE_OPENCL_C);
+}
+
+ur_result_t urProgramCreateWithNativeHandle(ur_native_handle_t native, ur_context_handle_t context,
+                                            const ur_program_native_properties_t *properties,
+                                            ur_program_handle_t *out_program) {
+  tac_program_t *modules[context->device_count];
+  memset(modules, 0, sizeof modules);
+  tac_status_t status = TAC_ERROR_INVALID_ARGUMENT;
+  for (uint32_t i = 0; i < context->device_count; i++) {
+    if (status == TAC_OK && !program_spans_devices(context->devices[i])) break;
+    tac_status_t each = tac_program_wrap(context->devices[i]->tactus, (void *)native, &modules[i]);
+    if (status != TAC_OK) status = each;
+  }
+  ur_result_t result =
+      from_tactus_or(status, TAC_ERROR_INVALID_ARGUMENT, UR_RESULT_ERROR_INVALID_PROGRAM);
+  if (result == UR_RESULT_SUCCESS) result = program_from_modules(context, modules, out_program);
+  for (uint32_t i = 0; i < context->device_count; i++) tac_program_release(modules[i]);
+  if (result == UR_RESULT_SUCCESS && properties && properties->isNativeHandleOwned) {
+    (*out_program)->owned = native;
+  }
+  return result;
 }
 
 ur_result_t urProgramRetain(ur_program_handle_t program) {
@@ -175,6 +231,7 @@ ur_result_t urProgramRelease(ur_program_handle_t program) {
   for (uint32_t i = 0; i < program->constant_count; i++) free((void *)program->constants[i].value);
   free(program->constants);
   free(program->il.data);
+  native_give_up(NATIVE_PROGRAM, program->owned);
   metadata_free(&program->metadata);
   pthread_mutex_destroy(&program->lock);
   urContextRelease(program->context);
@@ -187,6 +244,14 @@ static ur_result_t set_constant(ur_program_handle_t program,
                                 const ur_specialization_constant_info_t *constant) {
   if (!constant->pValue || constant->size == 0 || constant->size > UINT32_MAX) {
     return FAIL(INVALID_VALUE, "the specialization constant %u has no value", constant->id);
+  }
+  uint32_t bytes = spirv_constant_bytes(program->il, constant->id);
+  if (bytes == 0) {
+    return FAIL(INVALID_SPEC_ID, "the program has no specialization constant %u", constant->id);
+  }
+  if (bytes != SPIRV_UNKNOWN_BYTES && bytes != constant->size) {
+    return FAIL(INVALID_VALUE, "the specialization constant %u has %u bytes, not %zu", constant->id,
+                bytes, constant->size);
   }
   uint32_t index = 0;
   while (index < program->constant_count && program->constants[index].id != constant->id) index++;

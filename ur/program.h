@@ -4,12 +4,7 @@
 
 #include <pthread.h>
 
-#include "metadata.h"
-
-typedef struct image_t {
-  void *data;
-  size_t bytes;
-} image_t;
+#include "program_images.h"
 
 // A program on one device.
 typedef struct build_t {
@@ -28,6 +23,7 @@ struct ur_program_handle_t_ {
   ur_context_handle_t context;
   image_t il;
   metadata_t metadata;
+  ur_native_handle_t owned;        // a native program that the client has handed over, or 0
   pthread_mutex_t lock;            // guards the rest; held during a build
   tac_spec_constant_t *constants;  // owns their values
   uint32_t constant_count;
@@ -35,6 +31,15 @@ struct ur_program_handle_t_ {
   uint32_t device_count;
   build_t builds[];  // by the device's index
 };
+
+// A program of modules that are built already: one or null for each of the context's devices. It
+// retains them.
+ur_result_t program_from_modules(ur_context_handle_t context, tac_program_t *const *modules,
+                                 ur_program_handle_t *out_program);
+
+// Whether a native program or kernel that works on this device may work on the context's others
+// too.
+bool program_spans_devices(ur_device_handle_t device);
 
 // Makes it of that type for the devices or, with none, for all that it is meant for.
 ur_result_t program_build(ur_program_handle_t program, uint32_t count,

@@ -56,7 +56,10 @@ ur_result_t urProgramGetNativeHandle(ur_program_handle_t program, ur_native_hand
   tac_program_t *module;
   ur_device_handle_t device;
   void *native;
-  RETURN_IF_FAILED(program_get_module(program, &module, &device));
+  // The driver makes its own object only in the build.
+  if (program_get_module(program, &module, &device) != UR_RESULT_SUCCESS) {
+    return UR_RESULT_ERROR_UNSUPPORTED_FEATURE;
+  }
   RETURN_IF_FAILED(from_tactus(tac_program_get_native(module, &native)));
   *out_native = (ur_native_handle_t)native;
   return UR_RESULT_SUCCESS;
@@ -66,6 +69,14 @@ ur_result_t urProgramGetGlobalVariablePointer(ur_device_handle_t device,
                                               ur_program_handle_t program, const char *name,
                                               size_t *out_bytes, void **out_pointer) {
   const char *symbol = metadata_global_symbol(&program->metadata, name);
+  if (metadata_is_scattered(&program->metadata, name)) {
+    report_cause(
+        "the device global %s has device_image_scope, but is in several of the program's images, "
+        "and a copy would reach any one. Compile for one architecture, and with the options "
+        "from `tactus sycl-flags` or with -fsycl-device-code-split=off",
+        symbol);
+    return report_as_adapter_specific();
+  }
   pthread_mutex_lock(&program->lock);
   const build_t *build = executable_on(program, device);
   tac_status_t status = TAC_ERROR_NOT_FOUND;

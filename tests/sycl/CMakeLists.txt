@@ -10,7 +10,7 @@ if(NOT oneapi OR NOT EXISTS "${oneapi}/bin/icpx" OR NOT EXISTS "${intel_cpu}")
   return()
 endif()
 
-set(TACTUS_SYCL_FLAGS "" CACHE STRING "More icpx options for the SYCL tests, such as another target")
+set(TACTUS_SYCL_FLAGS "" CACHE STRING "More icpx options for the SYCL tests, as from tactus sycl-flags")
 separate_arguments(flags UNIX_COMMAND "${TACTUS_SYCL_FLAGS}")
 
 # add_sycl_program(name [OPTION...]) builds name.cpp, as the target sycl_<name>.

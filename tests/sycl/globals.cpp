@@ -1,5 +1,4 @@
-// Device globals. They have a program of their own, with one image: where several images hold a
-// global of image scope, the SYCL runtime copies to any one of them.
+// Device globals, in a program that the compiler splits into several images.
 #include "cases.hpp"
 
 static syclex::device_global<int[4]> indirect;
@@ -19,6 +18,17 @@ CASE(device_globals) {
   EXPECT(out[0] == 11);
   EXPECT(out[3] == 14);
   EXPECT(last == 14);
+}
+
+// A kernel that needs doubles gets an image of its own.
+CASE(another_image_leaves_them_alone) {
+  int value = 3;
+  cases::OnDevice out(q, std::vector<double>{0.5});
+  q.single_task([data = out.data] { *data *= 4; }).wait();
+  q.copy(&value, scoped).wait();
+  q.single_task([] { scoped = scoped * 5; }).wait();
+  q.copy(scoped, &value).wait();
+  EXPECT(value == 15 && out.read()[0] == 2);
 }
 
 int main(int argc, char **argv) {

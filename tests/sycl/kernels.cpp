@@ -28,6 +28,17 @@ CASE(default_work_groups) {
   EXPECT(hits.read() == expected);
 }
 
+// CUDA allows 65535 groups in two of its dimensions, and no group size divides these ranges.
+CASE(large_prime_ranges) {
+  for (sycl::range<3> range : {sycl::range<3>(2, 65537, 2), {100003, 1, 3}, {1, 65536, 1}}) {
+    OnDevice out(q, std::vector<int>(range.size(), -1));
+    q.parallel_for(range, [=, data = out.data](sycl::item<3> i) {
+      data[i.get_linear_id()] += i.get_range() == range ? int(i.get_linear_id()) + 1 : -1;
+    });
+    EXPECT(out.read() == ramp(range.size()));
+  }
+}
+
 CASE(global_offsets) {
   OnDevice out(q, std::vector<int>(8 * 16, -1));
   int *data = out.data;
@@ -88,16 +99,45 @@ CASE(required_work_group_size) {
   EXPECT(out.read() == std::vector<int>(64, 8));
 }
 
+template <size_t Z, size_t Y, size_t X>
+static void check_required_size(sycl::queue &q) {
+  OnDevice out(q, std::vector<int>(2 * Z * Y * X));
+  q.parallel_for(sycl::nd_range<3>({2 * Z, Y, X}, {Z, Y, X}),
+                 [data = out.data](sycl::nd_item<3> i) [[sycl::reqd_work_group_size(Z, Y, X)]] {
+                   data[i.get_global_linear_id()] =
+                       int(i.get_group(0) * Z * Y * X + i.get_local_linear_id());
+                 });
+  EXPECT(out.read() == ramp(out.count));
+}
+
+CASE(required_sizes_in_three_dimensions) {
+  check_required_size<2, 4, 8>(q);
+  check_required_size<1, 1, 64>(q);
+}
+
+CASE(too_large_a_group_is_named_as_the_cause) {
+  size_t most = q.get_device().get_info<sycl::info::device::max_work_group_size>();
+  sycl::range<2> group(most / 32, 64);
+  std::string thrown;
+  try {
+    q.parallel_for(sycl::nd_range<2>(group, group), [](sycl::nd_item<2>) {});
+  } catch (const sycl::exception &error) {
+    if (error.code() == sycl::errc::nd_range) thrown = error.what();
+  }
+  std::printf("  %s\n", thrown.c_str());
+  EXPECT(thrown.find(std::to_string(most)) != thrown.npos);
+}
+
 CASE(large_arguments_and_hidden_pointers) {
   struct Large {
-    int values[400];
+    int values[1200];
   } large;
-  std::iota(large.values, large.values + 400, 0);
-  OnDevice out(q, std::vector<int>(400));
+  std::iota(large.values, large.values + 1200, 0);
+  OnDevice out(q, std::vector<int>(1200));
   int **table = sycl::malloc_shared<int *>(2, q), *addend = sycl::malloc_host<int>(1, q);
   table[0] = out.data, table[1] = addend, *addend = 0;
-  q.parallel_for(400, [=](sycl::id<1> i) { table[0][i] = large.values[i] + *table[1]; });
-  EXPECT(out.read() == ramp(400));
+  q.parallel_for(1200, [=](sycl::id<1> i) { table[0][i] = large.values[i] + *table[1]; });
+  EXPECT(out.read() == ramp(1200));
   sycl::free(table, q);
   sycl::free(addend, q);
 }

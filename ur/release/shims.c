@@ -46,10 +46,18 @@ static ur_result_t set_buffer(ur_kernel_handle_t kernel, uint32_t index,
 #define LAUNCH_OF_RANGE \
   { .kernel = kernel, .dimensions = dimensions, .offset = offset, .global = global, .local = local }
 
+static const target_t *with_source(target_t *target, const launch_source_t *source) {
+  target->source = source;
+  return target;
+}
+#define LAUNCH_TARGET(commands)                                                               \
+  with_source(APPEND_TARGET(commands), &(launch_source_t){kernel, dimensions, offset, global, \
+                                                          local, alternative_count, alternatives})
+
 static ur_result_t append(ur_exp_command_buffer_handle_t commands, RANGE_PARAMETERS,
-                          UNUSED uint32_t alternative_count,
-                          UNUSED ur_kernel_handle_t *alternatives, APPEND_PARAMETERS) {
-  return launch_submit(APPEND_TARGET(commands), &(launch_t)LAUNCH_OF_RANGE);
+                          uint32_t alternative_count, ur_kernel_handle_t *alternatives,
+                          APPEND_PARAMETERS) {
+  return launch_submit(LAUNCH_TARGET(commands), &(launch_t)LAUNCH_OF_RANGE);
 }
 
 #if RELEASE < 202600
@@ -160,9 +168,9 @@ static ur_result_t enqueue(ur_queue_handle_t queue, RANGE_PARAMETERS,
 
 static ur_result_t append_with_args(ur_exp_command_buffer_handle_t commands, RANGE_PARAMETERS,
                                     uint32_t arg_count, const ur_exp_kernel_arg_properties_t *args,
-                                    UNUSED uint32_t alternative_count,
-                                    UNUSED ur_kernel_handle_t *alternatives, APPEND_PARAMETERS) {
-  return submit_with_args(APPEND_TARGET(commands), &(launch_t)LAUNCH_OF_RANGE, arg_count, args);
+                                    uint32_t alternative_count, ur_kernel_handle_t *alternatives,
+                                    APPEND_PARAMETERS) {
+  return submit_with_args(LAUNCH_TARGET(commands), &(launch_t)LAUNCH_OF_RANGE, arg_count, args);
 }
 
 static ur_result_t suggest_with_args(ur_kernel_handle_t kernel, ur_queue_handle_t queue,
