@@ -7,15 +7,16 @@
 
 #include "commands.h"
 #include "failure.h"
+#include "sycl/flags.h"
 
-static const command_t *const commands[] = {&ls_command,         &run_command,  &check_command,
-                                            &bench_command,      &load_command, &first_list_command,
-                                            &driver_init_command};
+static const command_t *const commands[] = {
+    &ls_command,         &run_command,  &check_command,      &bench_command,
+    &sycl_flags_command, &load_command, &first_list_command, &driver_init_command};
 
 static void print_usage(FILE *file) {
   fputs("Usage: tactus COMMAND [OPTION...]\n\n", file);
   for (size_t i = 0; i < COUNT_OF(commands); i++) {
-    if (commands[i]->summary) fprintf(file, "  %-7s%s\n", commands[i]->name, commands[i]->summary);
+    if (commands[i]->summary) fprintf(file, "  %-12s%s\n", commands[i]->name, commands[i]->summary);
   }
   fputs(
       "\nEvery command takes --help, --version and --json.\n"
