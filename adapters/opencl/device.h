@@ -19,9 +19,9 @@ struct tac_adapter_device {
   // PoCL compiles a kernel when it starts, so a launch that it took can fail. The commands that are
   // behind it in its queue at that moment fail too, and later ones know nothing of it.
   bool fails_late;
-  // Intel's CPU runtime cancels all work at exit, and then waits for ever for any marker or barrier
-  // that was waiting for another queue.
-  bool barriers_hang_exit;
+  // At exit Intel's CPU runtime finishes one queue after another, and runs no other meanwhile. So
+  // it never ends while a command still waits for another queue.
+  bool waits_hang_exit;
   cl_device_svm_capabilities svm;
   tac_adapter_device_desc_t desc;
   tac_device_info_t info;

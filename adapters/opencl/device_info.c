@@ -316,7 +316,7 @@ static void read_atomics(reader_t *reader) {
 static void read_queue_features(const reader_t *reader) {
   tac_adapter_device_t *device = reader->device;
   device->fails_late = strcmp(device->platform->name, "Portable Computing Language") == 0;
-  device->barriers_hang_exit =
+  device->waits_hang_exit =
       device->info.type == TAC_DEVICE_CPU && strstr(device->platform->name, "Intel");
   set_capability(reader, TAC_CAP_WRAP_NATIVE | TAC_CAP_NATIVE_COMMANDS | TAC_CAP_NATIVE_BUFFERS,
                  true);

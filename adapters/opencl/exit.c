@@ -10,10 +10,8 @@
 #define PATIENCE_NS 2000000000
 
 // How the C library runs the destructors of C++'s thread_local objects.
-// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
 int __cxa_thread_atexit_impl(void (*function)(void *), void *argument, void *library);
 extern void *__dso_handle;
-// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
 
 static struct {
   pthread_mutex_t lock;  // Guards the rest. Only exit() holds it for long.
@@ -22,35 +20,46 @@ static struct {
   bool main_thread_is_hooked;
 } state = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
+static void pause_briefly(void) {
+  nanosleep(&(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
+}
+
 // False once all the patience is spent.
-static bool pause_briefly(void) {
+static bool pause_patiently(void) {
   static _Atomic uint64_t waited_ns;
   if (waited_ns >= PATIENCE_NS) return false;
   uint64_t before_ns = adapter_loader->time_now_ns();
-  nanosleep(&(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
+  pause_briefly();
   waited_ns += adapter_loader->time_now_ns() - before_ns;
   return true;
 }
 
-static void drain(cl_command_queue queue) {
-  cl_event marker = NULL;
-  if (!queue || ocl.clEnqueueMarkerWithWaitList(queue, 0, NULL, &marker) != CL_SUCCESS) return;
-  ocl.clFlush(queue);
+static bool is_pending(cl_event event) {
   cl_int progress = CL_QUEUED;
-  while (ocl_get_state(marker, &progress) == CL_SUCCESS && progress > CL_COMPLETE) {
-    if (!pause_briefly()) break;
-  }
-  ocl.clReleaseEvent(marker);
+  return event && ocl_get_state(event, &progress) == CL_SUCCESS && progress > CL_COMPLETE;
+}
+
+static void drain(ocl_exit_watch_t *watch) {
+  cl_command_queue queue = *watch->queue;
+  if (!queue) return;
+  cl_event vital = atomic_exchange(&watch->vital, NULL);
+  cl_event marker = NULL;
+  ocl.clEnqueueMarkerWithWaitList(queue, 0, NULL, &marker);
+  ocl.clFlush(queue);
+  while (is_pending(marker) && pause_patiently()) continue;
+  while (is_pending(vital)) pause_briefly();
+  if (marker) ocl.clReleaseEvent(marker);
+  if (vital) ocl.clReleaseEvent(vital);
 }
 
 static void drain_all(void) {
   if (state.process != getpid()) return;
   while (pthread_mutex_trylock(&state.lock) != 0) {
-    if (!pause_briefly()) return;
+    if (!pause_patiently()) return;
   }
   for (ocl_exit_watch_t *watch = LIST_FIRST(&state.watches); watch;
        watch = LIST_NEXT(watch, link)) {
-    drain(*watch->queue);
+    drain(watch);
   }
   pthread_mutex_unlock(&state.lock);
 }
@@ -78,9 +87,19 @@ void ocl_exit_watch(ocl_exit_watch_t *watch, const _Atomic cl_command_queue *que
   if (needs_hook) __cxa_thread_atexit_impl(drain_all_first, NULL, (void *)&__dso_handle);
 }
 
+static void replace_vital(ocl_exit_watch_t *watch, cl_event event) {
+  cl_event older = atomic_exchange(&watch->vital, event);
+  if (older) ocl.clReleaseEvent(older);
+}
+
+void ocl_exit_insist_on(ocl_exit_watch_t *watch, cl_event event) {
+  if (ocl.clRetainEvent(event) == CL_SUCCESS) replace_vital(watch, event);
+}
+
 void ocl_exit_forget(ocl_exit_watch_t *watch) {
   if (!watch->queue) return;
   pthread_mutex_lock(&state.lock);
   LIST_REMOVE(watch, link);
   pthread_mutex_unlock(&state.lock);
+  replace_vital(watch, NULL);
 }

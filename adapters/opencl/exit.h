@@ -2,7 +2,8 @@
 //
 // Such work runs on threads of the process, whose exit handlers take away what it uses: PoCL
 // crashes if it is compiling a kernel while LLVM's objects are destroyed. So exit() first waits for
-// the queues that are watched here, for two seconds at most.
+// the queues that are watched here, for two seconds at most; and without a limit for the commands
+// that would hang the driver's own exit.
 #ifndef TACTUS_ADAPTERS_OPENCL_EXIT_H_
 #define TACTUS_ADAPTERS_OPENCL_EXIT_H_
 
@@ -12,10 +13,14 @@
 
 typedef struct ocl_exit_watch {
   const _Atomic cl_command_queue *queue;  // NULL unless it is watched. So may be the queue itself.
+  _Atomic cl_event vital;                 // Retained, or NULL.
   LIST_ENTRY(ocl_exit_watch) link;
 } ocl_exit_watch_t;
 
 void ocl_exit_watch(ocl_exit_watch_t *watch, const _Atomic cl_command_queue *queue);
+
+// The queue's work up to this command must end before the process can. Retains the event.
+void ocl_exit_insist_on(ocl_exit_watch_t *watch, cl_event event);
 
 // Comes before the queue's release. Does nothing for one that is not watched.
 void ocl_exit_forget(ocl_exit_watch_t *watch);

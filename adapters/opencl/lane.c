@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "device.h"
-#include "sequence.h"
 
 tac_status_t ocl_queue_create(const tac_adapter_device_t *device, tac_priority_t priority,
                               cl_command_queue_properties flags, cl_command_queue *out_queue) {
@@ -76,9 +75,8 @@ static tac_status_t follow_plain_queue(tac_adapter_lane_t *lane) {
   cl_event end = NULL;
   TRY(OCL_CALL(clEnqueueMarkerWithWaitList, lane->plain, 0, NULL, &end));
   tac_status_t status = OCL_CALL(clFlush, lane->plain);
-  ocl_sequence_t sequence = {
-      .device = lane->device, .queue = lane->queue, .waits = &end, .wait_count = 1};
-  if (status == TAC_OK) status = ocl_sequence_mark(&sequence);
+  if (status == TAC_OK) status = OCL_CALL(clEnqueueBarrierWithWaitList, lane->queue, 1, &end, NULL);
+  if (lane->device->waits_hang_exit) ocl_exit_insist_on(&lane->exit_watch, end);
   ocl.clReleaseEvent(end);
   return status;
 }

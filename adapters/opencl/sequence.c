@@ -104,7 +104,6 @@ tac_status_t ocl_sequence_stamp(ocl_sequence_t *sequence) {
 tac_status_t ocl_sequence_mark(ocl_sequence_t *sequence) {
   // Only a barrier is bound to hold later commands back until its wait list has completed.
   if (sequence->wait_count > 0) {
-    if (sequence->device->barriers_hang_exit) return ocl_sequence_stamp(sequence);
     cl_int error = ocl.clEnqueueBarrierWithWaitList(sequence->queue, OCL_SEQUENCE_EVENTS(sequence));
     return ocl_sequence_advance(sequence, "clEnqueueBarrierWithWaitList", error);
   }

@@ -72,13 +72,15 @@ static tac_status_t submit_command(tac_adapter_lane_t *lane, const tac_adapter_s
   if (submit->wait_count > 0 && !may_block) TRY(gather_waits(lane, submit, &waits, &wait_count));
   TRY(ocl_lane_activate(
       lane, timed || kind == TAC_COMMAND_NATIVE || (submit->flags & TAC_SUBMIT_LANE_SHARED)));
+  bool is_vital = wait_count > 0 && lane->device->waits_hang_exit;
   ocl_sequence_t sequence = {.device = lane->device,
                              .queue = lane->active,
                              .waits = waits,
                              .wait_count = wait_count,
-                             .wants_events = signal || lane->device->fails_late,
+                             .wants_events = signal || is_vital || lane->device->fails_late,
                              .may_block = may_block};
   tac_status_t status = enqueue(&sequence, submit->command, timed);
+  if (is_vital && sequence.span.last) ocl_exit_insist_on(&lane->exit_watch, sequence.span.last);
   if (status != TAC_OK) {
     // What was enqueued cannot be taken back, and the caller may now free the memory that it uses.
     if (sequence.started && kind != TAC_COMMAND_NATIVE) ocl.clFinish(sequence.queue);
