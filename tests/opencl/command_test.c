@@ -143,18 +143,9 @@ TEST_CASE(command, many_rows_take_few_commands) {
   REQUIRE_OK(tac_memory_free(spread));
 }
 
-static cl_command_queue make_native_queue(const fixture_t *fixture,
-                                          cl_command_queue_properties properties) {
-  tac_native_device_t native = {.struct_size = sizeof native};
-  REQUIRE_OK(tac_device_get_native(fixture->device, &native));
-  cl_command_queue queue = clCreateCommandQueue(native.context, native.device, properties, NULL);
-  REQUIRE(queue != NULL);
-  return queue;
-}
-
 TEST_CASE(interop, a_queue_without_profiling_has_order_but_no_times) {
   const fixture_t *fixture = fixture_open();
-  cl_command_queue native = make_native_queue(fixture, 0);
+  cl_command_queue native = fixture_native_queue(fixture, 0);
   tac_queue_t *queue = NULL;
   tac_event_t *tag = NULL;
   tac_times_t times = {.struct_size = sizeof times};
@@ -172,7 +163,7 @@ TEST_CASE(interop, a_queue_without_profiling_has_order_but_no_times) {
 TEST_CASE(interop, an_unflushed_native_event_completes_by_polling) {
   layer.starts_only_when_flushed = true;
   const fixture_t *fixture = fixture_open();
-  cl_command_queue queue = make_native_queue(fixture, 0);
+  cl_command_queue queue = fixture_native_queue(fixture, 0);
   const uint32_t value = 11;
   cl_event native = NULL;
   tac_event_t *event = NULL;
@@ -186,20 +177,23 @@ TEST_CASE(interop, an_unflushed_native_event_completes_by_polling) {
 
 TEST_CASE(interop, unfit_native_objects_are_refused) {
   const fixture_t *fixture = fixture_open();
-  cl_command_queue unordered = make_native_queue(fixture, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+  cl_command_queue unordered =
+      fixture_native_queue(fixture, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
   tac_queue_t *queue = NULL;
   CHECK_EQ(tac_queue_wrap(fixture->device, unordered, NULL, &queue), TAC_ERROR_INVALID_ARGUMENT);
   CHECK_STR_CONTAINS(tac_error_message(), "out of order");
   CHECK_EQ(clReleaseCommandQueue(unordered), CL_SUCCESS);
 
-  tac_native_device_t native = {.struct_size = sizeof native};
-  REQUIRE_OK(tac_device_get_native(fixture->device, &native));
-  cl_device_id id = native.device;
-  cl_context context = clCreateContext(NULL, 1, &id, NULL, NULL, NULL);
+  cl_context context = clCreateContext(NULL, 1, &fixture->id, NULL, NULL, NULL);
   cl_event foreign = clCreateUserEvent(context, NULL);
   tac_event_t *event = NULL;
   CHECK_EQ(tac_event_wrap(fixture->device, foreign, &event), TAC_ERROR_INVALID_ARGUMENT);
   CHECK_STR_CONTAINS(tac_error_message(), "another cl_context");
+  cl_mem foreign_buffer = clCreateBuffer(context, 0, 64, NULL, NULL);
+  tac_buffer_t *buffer = NULL;
+  CHECK_EQ(tac_buffer_wrap(fixture->device, foreign_buffer, &buffer), TAC_ERROR_INVALID_ARGUMENT);
+  CHECK_STR_CONTAINS(tac_error_message(), "another cl_context");
+  clReleaseMemObject(foreign_buffer);
   clSetUserEventStatus(foreign, CL_COMPLETE);
   clReleaseEvent(foreign);
   clReleaseContext(context);

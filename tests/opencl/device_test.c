@@ -1,5 +1,8 @@
 // What is listed, and what a device claims.
+#include <CL/cl_ext.h>
+#include <dlfcn.h>
 #include <stdlib.h>
+#include <tactus/adapter.h>
 
 #include "fixture.h"
 
@@ -17,7 +20,7 @@ TEST_CASE(device, without_pointers_is_unavailable) {
 }
 
 TEST_CASE(device, of_opencl_1_2_is_not_asked_for_svm) {
-  layer.device_version = "OpenCL 1.2 old";
+  LAYER_ANSWER(CL_DEVICE_VERSION, char, "OpenCL 1.2 old");
   CHECK_STR_CONTAINS(fixture_unavailable_reason(), "neither USM");
 }
 
@@ -36,8 +39,9 @@ TEST_CASE(device, with_coarse_svm_has_only_device_memory) {
 }
 
 TEST_CASE(device, atomics_are_those_of_the_driver) {
-  layer.atomics = CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_ORDER_ACQ_REL |
-                  CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP;
+  LAYER_ANSWER(CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES, cl_bitfield,
+               CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_ORDER_ACQ_REL |
+                   CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP);
   tac_device_info_t info;
   fixture_device(&info);
   CHECK_EQ(info.atomic_orders,
@@ -46,12 +50,84 @@ TEST_CASE(device, atomics_are_those_of_the_driver) {
 }
 
 TEST_CASE(device, atomics_of_opencl_2_follow_from_its_version) {
-  layer.device_version = "OpenCL 2.0 ";
-  layer.atomics = CL_DEVICE_ATOMIC_ORDER_RELAXED;  // A query that such a device does not have.
+  LAYER_ANSWER(CL_DEVICE_VERSION, char, "OpenCL 2.0 ");
+  // A query that such a device does not have.
+  LAYER_ANSWER(CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES, cl_bitfield, CL_DEVICE_ATOMIC_ORDER_RELAXED);
   layer.hidden_svm = CL_DEVICE_SVM_ATOMICS;
   tac_device_info_t info;
   fixture_device(&info);
   CHECK(info.atomic_orders & TAC_ORDER_SEQ_CST);
   CHECK_EQ(info.atomic_scopes & (TAC_SCOPE_DEVICE | TAC_SCOPE_SYSTEM), TAC_SCOPE_DEVICE);
   CHECK_EQ(info.capabilities & TAC_CAP_CONCURRENT_HOST_ACCESS, 0);
+}
+
+static void pose_as_intel_gpu(void) {
+  layer.as_gpu = layer.lists_usm_functions = true;
+  LAYER_ANSWER(CL_DEVICE_EXTENSIONS, char,
+               "cl_intel_device_attribute_query cl_intel_required_subgroup_size "
+               "cl_intel_unified_shared_memory");
+  LAYER_ANSWER(CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL, cl_bitfield,
+               CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL);
+  LAYER_ANSWER(CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL, cl_bitfield,
+               CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL);
+}
+
+TEST_CASE(device, of_intel_tells_how_its_units_are_arranged) {
+  pose_as_intel_gpu();
+  LAYER_ANSWER(CL_DEVICE_NUM_SLICES_INTEL, cl_uint, 2);
+  LAYER_ANSWER(CL_DEVICE_NUM_SUB_SLICES_PER_SLICE_INTEL, cl_uint, 4);
+  LAYER_ANSWER(CL_DEVICE_NUM_EUS_PER_SUB_SLICE_INTEL, cl_uint, 16);
+  LAYER_ANSWER(CL_DEVICE_NUM_THREADS_PER_EU_INTEL, cl_uint, 7);
+  LAYER_ANSWER(CL_DEVICE_SUB_GROUP_SIZES_INTEL, size_t, 9, 8, 7, 6, 5, 4, 3, 2, 1);
+  LAYER_ANSWER(CL_DEVICE_SINGLE_FP_CONFIG, cl_bitfield, CL_FP_FMA);
+  LAYER_ANSWER(CL_DEVICE_MAX_PARAMETER_SIZE, size_t, 2048);
+  tac_device_info_t info;
+  fixture_device(&info);
+  CHECK_EQ(info.slice_count, 2);
+  CHECK_EQ(info.subslices_per_slice, 4);
+  CHECK_EQ(info.units_per_subslice, 16);
+  CHECK_EQ(info.threads_per_unit, 7);
+  for (uint32_t i = 0; i < 5; i++) CHECK_EQ(info.sub_group_sizes[i], i < 4 ? 1U << i : 0);
+  CHECK_EQ(info.capabilities & TAC_CAP_ROUNDED_DIVIDE, 0);
+  CHECK_EQ(info.max_arg_bytes, 2048);
+}
+
+TEST_CASE(device, rounds_divisions_if_its_driver_says_so) {
+  LAYER_ANSWER(CL_DEVICE_SINGLE_FP_CONFIG, cl_bitfield, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT);
+  tac_device_info_t info;
+  fixture_device(&info);
+  CHECK(info.capabilities & TAC_CAP_ROUNDED_DIVIDE);
+}
+
+static void ignore(const char *format, ...) {
+  (void)format;
+}
+
+// The API does not show this flag, so the adapter is asked as the loader would.
+static bool shares_by_page(void) {
+  static const tac_adapter_loader_t loader = {
+      .struct_size = sizeof loader, .log = ignore, .abi_version = TAC_ADAPTER_ABI_VERSION};
+  void *library = dlopen(ADAPTER_PATH, RTLD_NOW);
+  REQUIRE(library != NULL);
+  __typeof__(&tac_adapter_handshake) handshake = dlsym(library, "tac_adapter_handshake");
+  const tac_adapter_device_desc_t *const *devices = NULL;
+  uint32_t count = 0;
+  REQUIRE_EQ(handshake(&loader)->enumerate(&devices, &count), TAC_OK);
+  REQUIRE(devices[0]->info->capabilities & TAC_CAP_SHARED_MEMORY);
+  return devices[0]->flags & TAC_ADAPTER_SHARED_BY_PAGE;
+}
+
+TEST_CASE(device, with_fine_svm_lets_shared_memory_be_carved_up) {
+  CHECK(shares_by_page());
+}
+
+TEST_CASE(device, with_usm_in_the_hosts_memory_lets_it_be_carved_up) {
+  pose_as_intel_gpu();
+  CHECK(shares_by_page());
+}
+
+TEST_CASE(device, with_usm_that_migrates_whole_does_not) {
+  pose_as_intel_gpu();
+  LAYER_ANSWER(CL_DEVICE_HOST_UNIFIED_MEMORY, cl_bool, CL_FALSE);
+  CHECK(!shares_by_page());
 }

@@ -120,6 +120,35 @@ static tac_status_t transfer(const fixture_t *fixture) {
   return status;
 }
 
+// A buffer over a pointer, wrapped again, and a part of that.
+static tac_status_t use_buffers(const fixture_t *fixture) {
+  enum { BYTES = 1024, HALF = BYTES / 2 };
+  static char *memory;
+  if (!memory)
+    REQUIRE_OK(tac_memory_allocate(fixture->device, TAC_MEMORY_DEVICE, BYTES, 0, (void **)&memory));
+  tac_buffer_t *buffers[3] = {0};
+  void *native = NULL;
+  void *pointer = NULL;
+  size_t bytes = 0;
+  fixture_t own = *fixture;
+  tac_status_t status = tac_buffer_create(fixture->device, memory, BYTES, &buffers[0]);
+  if (status == TAC_OK) status = tac_buffer_get_native(buffers[0], &native);
+  if (status == TAC_OK) status = tac_buffer_wrap(fixture->device, native, &buffers[1]);
+  if (status == TAC_OK) status = tac_buffer_get_memory(buffers[1], &pointer, &bytes);
+  if (status == TAC_OK) own.word = (uint32_t *)pointer + HALF / sizeof(uint32_t);
+  if (status == TAC_OK) status = tac_buffer_create(fixture->device, own.word, HALF, &buffers[2]);
+  if (status == TAC_OK) status = fixture_update(&own, fixture->queue, 0, 1, NULL, NULL);
+  if (status == TAC_OK)
+    status = tac_queue_copy(fixture->queue, pointer, own.word, 4, 0, NULL, NULL);
+  if (status == TAC_OK) status = tac_queue_finish(fixture->queue);
+  for (size_t i = 3; i-- > 0;) tac_buffer_release(buffers[i]);
+  return status;
+}
+
+TEST_CASE(fault, in_buffers) {
+  fail_each_call(fixture_open(), use_buffers);
+}
+
 TEST_CASE(fault, in_memory_and_kernels) {
   const fixture_t *fixture = fixture_open();
   fail_each_call(fixture, allocate);

@@ -57,6 +57,10 @@ const fixture_t *fixture_open(void) {
   static fixture_t fixture;
   const tac_queue_desc_t desc = {.struct_size = sizeof desc, .flags = TAC_QUEUE_PROFILING};
   fixture.device = fixture_device(&fixture.info);
+  tac_native_device_t native = {.struct_size = sizeof native};
+  REQUIRE_OK(tac_device_get_native(fixture.device, &native));
+  fixture.id = native.device;
+  fixture.context = native.context;
   REQUIRE_OK(tac_queue_create(fixture.device, &desc, &fixture.queue));
   REQUIRE_OK(fixture_build(fixture.device, fixture_source, 0, &fixture.program));
   REQUIRE_OK(tac_kernel_create(fixture.program, "update", &fixture.update));
@@ -65,6 +69,30 @@ const fixture_t *fixture_open(void) {
   REQUIRE_OK(tac_memory_allocate(fixture.device, TAC_MEMORY_DEVICE, sizeof *fixture.word, 0,
                                  (void **)&fixture.word));
   return &fixture;
+}
+
+const fixture_t *fixture_shared(void) {
+  static const fixture_t *fixture;
+  if (!fixture) fixture = fixture_open();
+  return fixture;
+}
+
+cl_command_queue fixture_native_queue(const fixture_t *fixture,
+                                      cl_command_queue_properties properties) {
+  cl_command_queue queue = clCreateCommandQueue(fixture->context, fixture->id, properties, NULL);
+  REQUIRE(queue != NULL);
+  return queue;
+}
+
+cl_event fixture_block(const fixture_t *fixture, cl_command_queue queue) {
+  cl_event gate = clCreateUserEvent(fixture->context, NULL);
+  REQUIRE_EQ(clEnqueueBarrierWithWaitList(queue, 1, &gate, NULL), CL_SUCCESS);
+  return gate;
+}
+
+void fixture_unblock(cl_event gate, cl_int status) {
+  CHECK_EQ(clSetUserEventStatus(gate, status), CL_SUCCESS);
+  CHECK_EQ(clReleaseEvent(gate), CL_SUCCESS);
 }
 
 tac_status_t fixture_update(const fixture_t *fixture, tac_queue_t *queue, uint32_t a, uint32_t b,
@@ -88,6 +116,12 @@ uint32_t fixture_read(const fixture_t *fixture, const uint32_t *word) {
   REQUIRE_OK(tac_queue_copy(fixture->queue, &value, word, sizeof value, 0, NULL, NULL));
   REQUIRE_OK(tac_queue_finish(fixture->queue));
   return value;
+}
+
+tac_status_t fixture_take_result(tac_event_t *event) {
+  tac_status_t status = tac_event_wait(1, &event, FIXTURE_PATIENCE_NS);
+  REQUIRE_OK(tac_event_release(event));
+  return status;
 }
 
 tac_times_t fixture_take_times(tac_event_t *event) {

@@ -21,12 +21,21 @@ typedef enum {
   TIMER_ANOTHER_CLOCK,  // Succeeds, a minute away from it.
 } layer_timer_t;
 
+// Replaces an answer of clGetDeviceInfo.
+typedef struct {
+  cl_device_info name;
+  const void *value;
+  size_t bytes;
+} layer_answer_t;
+
 typedef struct {
   // Set these before the first use of OpenCL.
   bool as_gpu;
   cl_device_svm_capabilities hidden_svm;
-  const char *device_version;             // Or NULL for the runtime's.
-  cl_device_atomic_capabilities atomics;  // Or 0 for the runtime's.
+  layer_answer_t answers[12];  // See layer_answer().
+  bool lists_usm_functions;    // They must never be called.
+  // Allocations are only addresses, and fills and copies are counted but not done.
+  bool hollow;
   bool starts_only_when_flushed;
   layer_markers_t markers;
   layer_timer_t timer;
@@ -37,18 +46,38 @@ typedef struct {
   _Atomic int64_t kernel_offset_ns;  // Added to the START and END of kernels.
   atomic_bool kernel_stamps_unwritten;
   atomic_bool kernels_end_abnormally;
+  atomic_bool context_is_dead;  // It takes no new queue or kernel.
+  atomic_int launch_error;      // Refuses launches with this.
   // Counts down with each call that can fail. The call that brings it to 0 fails, and is named.
   atomic_long calls_until_failure;
   const char *_Atomic failed_call;
 
   // What the layer has seen.
-  atomic_long live_objects;  // Events, queues, programs, kernels and SVM allocations.
+  atomic_long live_objects;  // Events, queues, programs, kernels, buffers and SVM allocations.
   atomic_long commands;
   atomic_long timer_reads;
+  atomic_long pieces;  // Hollow fills and copies; the next four describe them.
+  _Atomic size_t largest_piece_bytes;
+  char *_Atomic pieces_end;  // Of the last destination.
+  const char *_Atomic sources_end;
+  atomic_long gaps;              // Destinations that did not start where the last had ended.
   atomic_long exposed_lists;     // Calls that set CL_KERNEL_EXEC_INFO_SVM_PTRS.
   atomic_long exposed_pointers;  // In the last of them.
 } layer_t;
 
 __attribute__((visibility("default"))) extern layer_t layer;
+
+// `value` is not copied.
+static inline void layer_answer(cl_device_info name, const void *value, size_t bytes) {
+  layer_answer_t *answer = layer.answers;
+  while (answer->name) answer++;
+  *answer = (layer_answer_t){name, value, bytes};
+}
+
+#define LAYER_ANSWER(name, type, ...)          \
+  do {                                         \
+    static const type value[] = {__VA_ARGS__}; \
+    layer_answer(name, value, sizeof value);   \
+  } while (0)
 
 #endif  // TACTUS_TESTS_OPENCL_LAYER_H_

@@ -30,6 +30,7 @@ typedef uintptr_t word_t;
   PLAIN(clGetKernelArgInfo, 6)                         \
   PLAIN(clGetKernelInfo, 5)                            \
   PLAIN(clGetKernelWorkGroupInfo, 6)                   \
+  PLAIN(clGetMemObjectInfo, 5)                         \
   PLAIN(clGetPlatformIDs, 3)                           \
   PLAIN(clGetPlatformInfo, 5)                          \
   PLAIN(clGetProgramBuildInfo, 6)                      \
@@ -37,25 +38,33 @@ typedef uintptr_t word_t;
   PLAIN(clSetKernelArg, 4)                             \
   PLAIN(clSetKernelArgSVMPointer, 3)                   \
   PLAIN(clSetKernelExecInfo, 4)                        \
+  CREATE(clCreateBuffer, 5)                            \
   CREATE(clCreateCommandQueue, 4)                      \
   CREATE(clCreateContext, 6)                           \
   CREATE(clCreateKernel, 3)                            \
   CREATE(clCreateProgramWithBinary, 7)                 \
   CREATE(clCreateProgramWithSource, 5)                 \
+  CREATE(clCreateSubBuffer, 5)                         \
   CREATE(clCreateUserEvent, 2)                         \
   CREATE(clLinkProgram, 9)                             \
   ENQUEUE(clEnqueueBarrierWithWaitList, 4)             \
+  ENQUEUE(clEnqueueCopyBuffer, 9)                      \
+  ENQUEUE(clEnqueueFillBuffer, 9)                      \
   ENQUEUE(clEnqueueMarkerWithWaitList, 4)              \
   ENQUEUE(clEnqueueNDRangeKernel, 9)                   \
+  ENQUEUE(clEnqueueReadBuffer, 9)                      \
   ENQUEUE(clEnqueueSVMMemFill, 8)                      \
   ENQUEUE(clEnqueueSVMMemcpy, 8)                       \
+  ENQUEUE(clEnqueueWriteBuffer, 9)                     \
   RETAIN(clRetainCommandQueue, 1)                      \
   RETAIN(clRetainEvent, 1)                             \
   RETAIN(clRetainKernel, 1)                            \
+  RETAIN(clRetainMemObject, 1)                         \
   RETAIN(clRetainProgram, 1)                           \
   RELEASE(clReleaseCommandQueue, 1)                    \
   RELEASE(clReleaseEvent, 1)                           \
   RELEASE(clReleaseKernel, 1)                          \
+  RELEASE(clReleaseMemObject, 1)                       \
   RELEASE(clReleaseProgram, 1)
 
 static cl_icd_dispatch next;

@@ -12,20 +12,17 @@ static cl_icd_dispatch next;
 
 static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t bytes, void *value,
                               size_t *out_bytes) {
-  if (name == CL_DEVICE_VERSION && layer.device_version) {
-    size_t length = strlen(layer.device_version) + 1;
-    if (value && bytes < length) return CL_INVALID_VALUE;
-    if (value) memcpy(value, layer.device_version, length);
-    if (out_bytes) *out_bytes = length;
+  for (const layer_answer_t *answer = layer.answers; answer->name; answer++) {
+    if (answer->name != name) continue;
+    if (value && bytes < answer->bytes) return CL_INVALID_VALUE;
+    if (value) memcpy(value, answer->value, answer->bytes);
+    if (out_bytes) *out_bytes = answer->bytes;
     return CL_SUCCESS;
   }
   cl_int error = next.clGetDeviceInfo(device, name, bytes, value, out_bytes);
   if (error != CL_SUCCESS || !value) return error;
   if (name == CL_DEVICE_TYPE && layer.as_gpu) *(cl_device_type *)value = CL_DEVICE_TYPE_GPU;
   if (name == CL_DEVICE_SVM_CAPABILITIES) *(cl_bitfield *)value &= ~layer.hidden_svm;
-  if (name == CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES && layer.atomics) {
-    *(cl_bitfield *)value = layer.atomics;
-  }
   return CL_SUCCESS;
 }
 
@@ -36,6 +33,19 @@ static cl_int set_kernel_exec_info(cl_kernel kernel, cl_kernel_exec_info name, s
     layer.exposed_pointers = (long)(bytes / sizeof(void *));
   }
   return next.clSetKernelExecInfo(kernel, name, bytes, value);
+}
+
+static void *find_extension(cl_platform_id platform, const char *name) {
+  if (layer.lists_usm_functions && strstr(name, "Mem")) return &layer;
+  return next.clGetExtensionFunctionAddressForPlatform(platform, name);
+}
+
+static cl_command_queue create_queue(cl_context context, cl_device_id device,
+                                     cl_command_queue_properties properties, cl_int *out_error) {
+  if (!layer.context_is_dead)
+    return next.clCreateCommandQueue(context, device, properties, out_error);
+  if (out_error) *out_error = CL_OUT_OF_RESOURCES;
+  return NULL;
 }
 
 // ---- Times ----
@@ -151,6 +161,8 @@ static cl_int release_queue(cl_command_queue queue) {
 static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
                      const size_t *offset, const size_t *global, const size_t *local,
                      cl_uint wait_count, const cl_event *waits, cl_event *out_event) {
+  if (layer.context_is_dead) return CL_INVALID_COMMAND_QUEUE;
+  if (layer.launch_error) return layer.launch_error;
   hold(queue);
   return next.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, wait_count,
                                      waits, out_event);
@@ -167,6 +179,8 @@ static cl_int fill(cl_command_queue queue, void *destination, const void *patter
 void layer_add_quirks(cl_icd_dispatch *table) {
   next = *table;
   table->clGetDeviceInfo = get_device_info;
+  table->clGetExtensionFunctionAddressForPlatform = find_extension;
+  table->clCreateCommandQueue = create_queue;
   table->clSetKernelExecInfo = set_kernel_exec_info;
   table->clGetEventProfilingInfo = get_profiling_info;
   table->clGetDeviceAndHostTimer = get_timers;
