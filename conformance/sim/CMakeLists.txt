@@ -13,5 +13,6 @@ add_library(tactus_sim_clock OBJECT core/host_clock.c)
 target_link_libraries(tactus_sim_clock PUBLIC tactus_sim ${CMAKE_DL_LIBS})
 
 add_subdirectory(cuda)
+add_subdirectory(cupti)
 add_subdirectory(hip)
 add_subdirectory(level_zero)

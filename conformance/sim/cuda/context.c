@@ -69,6 +69,7 @@ static context *create(CUdevice ordinal, context *reset) {
 }
 
 static void destroy(context *destroyed) {
+  if (attached_tool) attached_tool->on_context_end(destroyed->handle);
   destroyed->destroyed = true;
   sim_handle_destroy(destroyed->handle, "context");
 }
@@ -114,6 +115,7 @@ CUresult cuDevicePrimaryCtxReset_v2(CUdevice dev) {
   pthread_mutex_unlock(&lock);
   if (!reset) return CUDA_SUCCESS;
   (void)context_drain(reset);
+  if (attached_tool) attached_tool->on_context_end(reset->handle);
   reset->destroyed = true;
   sim_memory_free_all(reset);
   return CUDA_SUCCESS;

@@ -40,6 +40,7 @@ static void mark_forked(void) {
 static void start(void) {
   if (atexit(shut_down) != 0 || pthread_atfork(NULL, NULL, mark_forked) != 0) abort();
   state = RUNNING;
+  tool_inject();
 }
 
 CUresult cuInit(unsigned Flags) {

@@ -13,6 +13,7 @@
 #include <sys/queue.h>
 
 #include "sim_driver.h"
+#include "tools.h"
 
 enum {
   DEVICE_COUNT = 2,
@@ -44,8 +45,9 @@ enum {
 typedef enum call_needs { NEEDS_NOTHING, NEEDS_INIT, NEEDS_CONTEXT } call_needs;
 
 // Opens every entry point: counts the call, and returns an injected fault or an unmet need.
-#define BEGIN(needs)                                      \
-  static sim_function this_function = {.name = __func__}; \
+#define BEGIN(needs)                                                                            \
+  static sim_function this_function = {.name = __func__};                                       \
+  const char *const told __attribute__((cleanup(tool_leave_call))) = tool_enter_call(__func__); \
   TRY(call_begin(&this_function, needs))
 
 CUresult call_begin(sim_function *function, call_needs needs);
@@ -93,6 +95,7 @@ typedef struct work {
   _Atomic size_t references;
   sim_command_kind kind;
   bool needs_copy_engine;
+  work_facts facts;
   void (*run)(const struct work *self);
 } work;
 

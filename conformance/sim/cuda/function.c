@@ -187,6 +187,11 @@ static launch *create_launch(const tac_host_launch *range, bool cooperative, voi
     created->arguments[i] =
         memcpy(values + offset, packed ? packed + offset : pointers[i], kernel->parameters[i].size);
   }
+  created->base.facts = (work_facts){.type = WORK_KERNEL, .name = kernel->name};
+  for (size_t i = 0; i < 3; i++) {
+    created->base.facts.grid[i] = (uint32_t)range->group_count[i];
+    created->base.facts.block[i] = range->local_size[i];
+  }
   created->range = *range;
   created->range.arguments = created->arguments;
   return created;

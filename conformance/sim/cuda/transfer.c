@@ -73,6 +73,10 @@ static work *create_copy(const copy *wanted, bool staged) {
   created->base.needs_copy_engine =
       wanted->to.where != ON_DEVICE ||
       (wanted->from.where != ON_DEVICE && span_of(&wanted->from, size) > STAGED_BYTES);
+  created->base.facts = (work_facts){.type = WORK_COPY,
+                                     .bytes = size.width * size.height * size.depth,
+                                     .source = (int)wanted->from.where,
+                                     .destination = (int)wanted->to.where};
   created->to = wanted->to;
   created->from = wanted->from;
   created->size = size;
@@ -223,6 +227,7 @@ CUresult work_create_fill(const CUDA_MEMSET_NODE_PARAMS *parameters, work **out_
   VALID(!is_empty(size));
   TRY(locate_as(CU_MEMORYTYPE_DEVICE, &to, size));
   fill *created = work_create(sizeof *created, SIM_COMMAND_TRANSFER, run_fill);
+  created->base.facts = (work_facts){.type = WORK_FILL, .bytes = size.width * size.height};
   created->to = to;
   created->size = size;
   created->value = parameters->value;

@@ -20,22 +20,31 @@ void work_release(work *released) {
   if (released && --released->references == 0) free(released);
 }
 
+typedef struct submission {
+  work *action;
+  void *record;  // the attached tool's
+} submission;
+
 static void run_work(void *payload) {
-  const work *self = *(work **)payload;
+  const work *self = ((submission *)payload)->action;
   self->run(self);
 }
 
 static void finish_work(void *payload, const sim_outcome *outcome) {
-  (void)outcome;
-  work_release(*(work **)payload);
+  const submission *finished = payload;
+  if (finished->record) attached_tool->on_finish(finished->record, outcome);
+  work_release(finished->action);
 }
 
 void work_submit(work *submitted, sim_stream *queue, bool unbounded) {
+  const bool is_seen = attached_tool && submitted->facts.type != WORK_UNSEEN;
+  const submission payload = {submitted,
+                              is_seen ? attached_tool->on_submit(&submitted->facts) : NULL};
   sim_stream_submit(queue, &(sim_command){.kind = submitted->kind,
                                           .run = run_work,
                                           .finish = finish_work,
-                                          .payload = &submitted,
-                                          .payload_size = sizeof(work *),
+                                          .payload = &payload,
+                                          .payload_size = sizeof payload,
                                           .needs_copy_engine = submitted->needs_copy_engine,
                                           .unbounded = unbounded});
 }
