@@ -1,7 +1,7 @@
 // What the runtime's results mean, which depends on its release.
 #include "stream/driver.h"
 
-int vendor_release;
+int vendor_version;
 
 tac_status_t vendor_status(hipError_t result) {
   switch (result) {
@@ -40,5 +40,5 @@ void vendor_explain(hipError_t result, const char **out_name, const char **out_m
 
 // 7 does not count a pending query as an error, and keeps the caller's across it.
 void vendor_forget(hipError_t result) {
-  if (result != hipErrorNotReady || vendor_release < 7) (void)driver.take_last_error();
+  if (result != hipErrorNotReady || vendor_version < 70000000) (void)driver.take_last_error();
 }

@@ -97,25 +97,17 @@ static item_t item_of(metadata_t map, const char *key) {
 
 // ---- Images.
 
-static bool has_text(metadata_t view, const char *text) {
-  return memmem(view.at, view.bytes, text, strlen(text)) != NULL;
-}
-
 // An entry is named like "hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-".
-static bool is_for(metadata_t name, const char *target) {
-  static const char *const features[][2] = {{":xnack+", ":xnack-"}, {":sramecc+", ":sramecc-"}};
-  for (size_t i = 0; i < 4; i++) {
-    const char *const *pair = features[i / 2];
-    if (has_text(name, pair[i % 2]) && strstr(target, pair[1 - i % 2])) return false;
-  }
+static bool is_for(metadata_t name, const char *architecture) {
   const unsigned char *colon = memchr(name.at, ':', name.bytes);
   const size_t end = colon ? (size_t)(colon - name.at) : name.bytes;
-  const size_t length = strcspn(target, ":");
+  const size_t length = strlen(architecture);
   const metadata_t processor = part_of(name, end - length, length);
-  return processor.bytes > 0 && memcmp(processor.at, target, length) == 0;
+  return processor.bytes > 0 && memcmp(processor.at, architecture, length) == 0;
 }
 
-metadata_t metadata_code_object(const void *image, size_t bytes, const char *target) {
+// A bundle's code object for the architecture. Any other image is its own.
+static metadata_t code_object_of(const void *image, size_t bytes, const char *architecture) {
   const metadata_t bundle = {image, bytes};
   if (!starts_with(bundle, BUNDLE_MAGIC)) return bundle;
   metadata_t rest = bundle;
@@ -127,7 +119,7 @@ metadata_t metadata_code_object(const void *image, size_t bytes, const char *tar
   } entry;
   for (uint64_t i = 0; i < count && take_into(&rest, &entry, sizeof entry); i++) {
     const metadata_t name = take(&rest, entry.name_bytes);
-    if (name.at && is_for(name, target)) return part_of(bundle, entry.offset, entry.bytes);
+    if (name.at && is_for(name, architecture)) return part_of(bundle, entry.offset, entry.bytes);
   }
   return (metadata_t){0};
 }
@@ -143,7 +135,7 @@ static metadata_t find_in_notes(metadata_t notes) {
 }
 
 metadata_t metadata_find(const void *image, size_t bytes, const char *architecture) {
-  const metadata_t object = metadata_code_object(image, bytes, architecture);
+  const metadata_t object = code_object_of(image, bytes, architecture);
   Elf64_Ehdr header;
   metadata_t rest = object;
   if (!starts_with(object, ELFMAG) || !take_into(&rest, &header, sizeof header)) {

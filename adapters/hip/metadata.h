@@ -13,9 +13,6 @@ typedef struct {
   size_t bytes;
 } metadata_t;
 
-// A bundle's code object for `target`, such as "gfx90a:xnack-". Any other image is its own.
-metadata_t metadata_code_object(const void *image, size_t bytes, const char *target);
-
 // The list of kernels in a code object, or in a bundle's one for `architecture`, such as "gfx90a".
 metadata_t metadata_find(const void *image, size_t bytes, const char *architecture);
 

@@ -8,7 +8,6 @@
 #include "metadata.h"
 #include "stream/program.h"
 
-static int version;  // as HIP_VERSION
 atomic_bool vendor_has_exited;
 
 // ---- The runtime.
@@ -17,17 +16,26 @@ static void note_exit(void) {
   vendor_has_exited = true;
 }
 
+static bool is_loaded(const char *soname) {
+  return dlopen(soname, RTLD_LAZY | RTLD_NOLOAD) != NULL;
+}
+
 // The newest release, unless the process has one already: two would not know each other's handles.
 tac_status_t vendor_load(void) {
-  static const char *const sonames[] = {"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5",
-                                        NULL};
-  size_t first = 0;
-  while (sonames[first] && !dlopen(sonames[first], RTLD_LAZY | RTLD_NOLOAD)) first++;
-  if (!sonames[first]) first = 0;
-  size_t index = 0;
-  TRY(driver_load(sonames + first, &index));
-  vendor_release = 7 - (int)(first + index);
-  TRY(DRIVER_CALL(get_version, &version));
+  static const char *const sonames[] = {"libamdhip64.so.7", "libamdhip64.so.6", NULL};
+  static const char too_old[] = "libamdhip64.so.5";
+  const size_t first = !is_loaded(sonames[0]) && is_loaded(sonames[1]);
+  const bool keeps_old = is_loaded(too_old) && !is_loaded(sonames[first]);
+  const tac_status_t status = keeps_old ? TAC_OK : driver_load(sonames + first, NULL);
+  if (!is_loaded(sonames[0]) && !is_loaded(sonames[1]) && dlopen(too_old, RTLD_LAZY)) {
+    return ADAPTER_FAIL(TAC_ERROR_UNAVAILABLE,
+                        "%s HIP 5 (%s), whose fills can write outside their range; Tactus needs "
+                        "ROCm 6.0 or later (%s or .6)",
+                        keeps_old ? "the program has loaded" : "all that loads is", too_old,
+                        sonames[0]);
+  }
+  TRY(status);
+  TRY(DRIVER_CALL(get_version, &vendor_version));
   return atexit(note_exit) == 0 ? TAC_OK : ADAPTER_OUT_OF_MEMORY("an exit handler");
 }
 
@@ -46,17 +54,18 @@ _Static_assert(offsetof(properties_t, architecture) == offsetof(hipDeviceProp_t,
                "the layout is the header's");
 #endif
 
-static tac_status_t read_properties(const tac_adapter_device_t *device, properties_t *out) {
-  *out = (properties_t){0};
-  if (!driver.device_get_properties) return TAC_OK;
-  return DRIVER_CALL(device_get_properties, (void *)out, device->ordinal);
+// AMD rewrites its graphs from release to release, and each has had faults of its own. These two
+// pass the tests with all that the adapter gives them.
+static bool has_tested_graphs(void) {
+  const int release = vendor_version / 100000;
+  return release == 603 || release == 702;
 }
 
 tac_status_t vendor_describe(tac_adapter_device_t *device) {
-  snprintf(device->driver_version, sizeof device->driver_version, "%d.%d", version / 10000000,
-           version / 100000 % 100);
-  properties_t properties;
-  TRY(read_properties(device, &properties));
+  snprintf(device->driver_version, sizeof device->driver_version, "%d.%d",
+           vendor_version / 10000000, vendor_version / 100000 % 100);
+  properties_t properties = {0};
+  TRY(DRIVER_CALL(device_get_properties, (void *)&properties, device->ordinal));
   snprintf(device->architecture, sizeof device->architecture, "%.*s",
            (int)strcspn(properties.architecture, ":"), properties.architecture);
   // Some releases report a 64-bit limit cut down to an int.
@@ -67,9 +76,10 @@ tac_status_t vendor_describe(tac_adapter_device_t *device) {
   info->vendor = info->platform_vendor = "Advanced Micro Devices, Inc.";
   info->platform_name = "AMD HIP";
   info->vendor_id = 0x1002;
-  // A faulting kernel aborts the process, so there is no TAC_CAP_FAULT_DETECTION. The graphs of 5
-  // refuse a module's kernels.
-  info->capabilities |= TAC_CAP_FP16 | (vendor_release >= 6 ? TAC_CAP_NATIVE_GRAPHS : 0);
+  // A faulting kernel aborts the process, so there is no TAC_CAP_FAULT_DETECTION.
+  info->capabilities |= TAC_CAP_FP16 | TAC_CAP_ROUNDED_DIVIDE;
+  if (has_tested_graphs()) info->capabilities |= TAC_CAP_NATIVE_GRAPHS;
+  device->desc.flags |= TAC_ADAPTER_SHARED_BY_PAGE;
   // A library with this ABI over CUDA reports NVIDIA's architectures, and takes their images.
   info->image_formats = strncmp(device->architecture, "sm_", 3) == 0
                             ? TAC_IMAGE_PTX | TAC_IMAGE_CUBIN | TAC_IMAGE_FATBIN
@@ -136,8 +146,8 @@ tac_status_t vendor_check_stream(hipStream_t stream, int context) {
 
 // ---- Memory.
 
-// 6 renamed the first attribute and renumbered it: host and device memory were 0 and 1, and became
-// 1 and 2. It also made 0 the answer for pageable memory, which had been an error.
+// The first attribute is 0 for pageable memory, 1 for the host's and 2 for a device's. The headers
+// of 5 have another name for it, and other numbers.
 tac_status_t vendor_locate(const void *pointer, tac_memory_kind_t *out_kind, int *out_ordinal) {
   hipPointerAttribute_t attributes = {0};
   *out_kind = TAC_MEMORY_UNKNOWN;
@@ -147,7 +157,6 @@ tac_status_t vendor_locate(const void *pointer, tac_memory_kind_t *out_kind, int
   }
   int type;
   memcpy(&type, &attributes, sizeof type);
-  if (vendor_release < 6) type++;
   if (type != 0) *out_kind = type == 1 ? TAC_MEMORY_HOST : TAC_MEMORY_DEVICE;
   if (attributes.isManaged) *out_kind = TAC_MEMORY_SHARED;
   *out_ordinal = attributes.device;
@@ -208,28 +217,6 @@ tac_status_t vendor_set(const driver_set_t *set, hipStream_t stream) {
 
 // ---- Programs and kernels.
 
-// Before 6.2 the runtime takes a compressed bundle for an ELF file, and reads wherever its bytes
-// point. Early releases of 5 abort on a bundle that has no code for the device.
-tac_status_t vendor_choose_code(const tac_adapter_device_t *device, const tac_program_desc_t *desc,
-                                const void **out_code) {
-  *out_code = desc->image;
-  if (desc->format != TAC_IMAGE_AMD_BUNDLE) return TAC_OK;
-  if (version < 60200000 && strncmp(desc->image, "CCOB", 4) == 0) {
-    return ADAPTER_FAIL(TAC_ERROR_INVALID_IMAGE,
-                        "the bundle is compressed, and HIP %s cannot read that; 6.2 can",
-                        device->driver_version);
-  }
-  if (vendor_release >= 6) return TAC_OK;
-  properties_t properties;
-  TRY(read_properties(device, &properties));
-  const metadata_t code =
-      metadata_code_object(desc->image, desc->image_bytes, properties.architecture);
-  *out_code = code.at;
-  if (code.bytes > 0) return TAC_OK;
-  return ADAPTER_FAIL(TAC_ERROR_INVALID_IMAGE, "the bundle has no code for this device, a %s",
-                      properties.architecture);
-}
-
 tac_status_t vendor_preferred_group_size(hipFunction_t function, int *out_size) {
   int grid_size;
   return DRIVER_CALL(function_best_block, &grid_size, out_size, function, 0, 0);
@@ -283,14 +270,14 @@ hipKernelNodeParams vendor_kernel_node(const driver_launch_t *launch) {
                                .kernelParams = launch->parameters};
 }
 
+// 7 runs some strided copies when the graph is instantiated, and never again.
 tac_status_t vendor_add_copy(const driver_place_t *place, const tac_adapter_copy_t *copy,
                              hipGraphNode_t *out_node) {
   if (copy->rows == 1 && copy->slices == 1) {
     return DRIVER_ADD_NODE(graph_add_copy, out_node, place, copy->destination, copy->source,
                            copy->row_bytes, hipMemcpyDefault);
   }
-  const hipMemcpy3DParms native = native_copy(copy);
-  return DRIVER_ADD_NODE(graph_add_copy_strided, out_node, place, &native);
+  return ADAPTER_FAIL(TAC_ERROR_UNSUPPORTED, "the driver's graphs cannot hold a strided copy");
 }
 
 // AMD's notes for 7 announce another order of these members, but 7 as shipped keeps this one.

@@ -1,5 +1,5 @@
 // AMD's HIP runtime in the terms of the stream adapter (common/stream/driver.h). It builds with the
-// headers of any release from 5.2 on, and runs on 5, 6 and 7. So it takes from the headers only
+// headers of any release from 5.2 on, and runs on 6 and 7. So it takes from the headers only
 // what these agree on; vendor.c spells out the rest.
 #ifndef TACTUS_ADAPTERS_HIP_VENDOR_H_
 #define TACTUS_ADAPTERS_HIP_VENDOR_H_
@@ -66,7 +66,7 @@ typedef hipKernelNodeParams driver_kernel_node_t;
   REQUIRED(device_get_pci_address, hipDeviceGetPCIBusId)                                 \
   REQUIRED(device_get_memory_bytes, hipDeviceTotalMem)                                   \
   REQUIRED(device_get_attribute, hipDeviceGetAttribute)                                  \
-  OPTIONAL(device_get_properties, hipGetDeviceProperties)                                \
+  REQUIRED(device_get_properties, hipGetDeviceProperties)                                \
   REQUIRED(peer_can_access, hipDeviceCanAccessPeer)                                      \
   REQUIRED(peer_enable, hipDeviceEnablePeerAccess)                                       \
   REQUIRED(peer_disable, hipDeviceDisablePeerAccess)                                     \
@@ -123,7 +123,6 @@ typedef hipKernelNodeParams driver_kernel_node_t;
   REQUIRED(graph_add_empty, hipGraphAddEmptyNode)                                        \
   REQUIRED(graph_add_kernel, hipGraphAddKernelNode)                                      \
   REQUIRED(graph_add_copy, hipGraphAddMemcpyNode1D)                                      \
-  REQUIRED(graph_add_copy_strided, hipGraphAddMemcpyNode)                                \
   REQUIRED(graph_add_set, hipGraphAddMemsetNode)                                         \
   OPTIONAL(graph_add_child, hipGraphAddChildGraphNode)                                   \
   OPTIONAL(graph_add_record, hipGraphAddEventRecordNode)                                 \
@@ -186,7 +185,7 @@ typedef hipKernelNodeParams driver_kernel_node_t;
 #define DRIVER_CAPTURE_RELAXED hipStreamCaptureModeRelaxed
 #define DRIVER_CAPTURE_NONE hipStreamCaptureStatusNone
 #define DRIVER_EVENT_TIMED hipEventReleaseToSystem
-#define DRIVER_EVENT_UNTIMED (hipEventReleaseToSystem | hipEventDisableTiming)
+#define DRIVER_EVENT_UNTIMED DRIVER_EVENT_TIMED  // See vendor_query_event().
 #define DRIVER_HOST_MEMORY_FLAGS \
   (hipHostMallocPortable | hipHostMallocMapped | hipHostMallocCoherent)
 #define DRIVER_MANAGED_MEMORY_FLAGS hipMemAttachGlobal
@@ -228,14 +227,13 @@ typedef hipKernelNodeParams driver_kernel_node_t;
 #define DRIVER_GRAPHS_BRANCH false
 // A dispatch packet counts work-items in 32 bits.
 #define DRIVER_MAX_GLOBAL_SIZE UINT32_MAX
-// The runtime schedules a graph by recursion along its edges, on the caller's stack.
-#define DRIVER_MAX_GRAPH_COMMANDS 4096U
+// The runtime schedules a graph by recursion along its edges, on the caller's stack: 340 bytes a
+// node in 7.
+#define DRIVER_MAX_GRAPH_COMMANDS 128U
+// Each update of a node leaks its arguments until the graph is destroyed.
+#define DRIVER_UPDATES_GRAPHS false
 
-extern int vendor_release;  // 5, 6 or 7
-
-// The part of the image to give to the runtime. Refuses what that would crash on.
-tac_status_t vendor_choose_code(const tac_adapter_device_t *device, const tac_program_desc_t *desc,
-                                const void **out_code);
+extern int vendor_version;  // as HIP_VERSION
 
 // Keeps a result that the adapter has dealt with from the caller's own hipGetLastError().
 void vendor_forget(hipError_t result);
