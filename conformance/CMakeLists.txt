@@ -51,11 +51,6 @@ if(cuda:* IN_LIST all_backends)
 endif()
 if(hip:* IN_LIST all_backends)
   tactus_add_cts_run(hip SIMULATED SELECTOR hip:0)
-  # These leave out what cannot depend on the release of HIP.
-  foreach(major 5 6)
-    tactus_add_cts_run(hip${major} SIMULATED SELECTOR hip:0 ENVIRONMENT TACTUS_SIM_HIP=${major}
-      FILTER "-*atomic*:handles.*:structs.*:selector.*:limits.*")
-  endforeach()
 endif()
 set(pocl_icd /etc/OpenCL/vendors/pocl.icd)
 set(all_environment "")

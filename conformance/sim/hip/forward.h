@@ -1,8 +1,6 @@
-// A libamdhip64.so with AMD's ABI that forwards to whichever libcuda.so.1 is found, real or
-// simulated. It runs the HIP adapter as it ships, and says nothing of AMD's own runtime.
-//
-// SIM_HIP_MAJOR picks the release that it stands for: 5.2, 6.3 or 7.0. What differs between them is
-// spelt out here rather than taken from the headers, which may be of any release.
+// A libamdhip64.so.7 with AMD's ABI that forwards to whichever libcuda.so.1 is found, real or
+// simulated. It serves where AMD's own runtime over sim/hsa cannot: with nothing downloaded, under
+// the sanitizers, and with injected faults and clocks. It has the faults of both 6 and 7.
 //
 // Handles are the CUDA driver's, and the two share the numbers of their error codes.
 #ifndef TACTUS_SIM_HIP_FORWARD_H
@@ -18,15 +16,6 @@
 
 // For what the headers may not declare.
 #define EXPORT __attribute__((visibility("default")))
-
-// hipMemoryType, renumbered in 6.
-enum {
-  MEMORY_UNREGISTERED = 0,  // from 6 on
-  MEMORY_HOST = SIM_HIP_MAJOR >= 6 ? 1 : 0,
-  MEMORY_DEVICE = SIM_HIP_MAJOR >= 6 ? 2 : 1,
-  MEMORY_MANAGED = SIM_HIP_MAJOR >= 6 ? 3 : MEMORY_HOST,
-  MEMORY_UNIFIED = SIM_HIP_MAJOR >= 6 ? 11 : 3,
-};
 
 // Starts the runtime if need be.
 CUresult runtime_start(void);
@@ -57,10 +46,17 @@ static inline CUdeviceptr as_address(const void *pointer) {
   return (uintptr_t)pointer;
 }
 
-CUDA_MEMCPY3D copy_from_parameters(const hipMemcpy3DParms *parameters);
+// Kept beside a CUDA handle from note_create() to note_destroy(). Any other handle's is zeros.
+typedef struct {
+  void *last;    // an event's stream, or a graph's newest node
+  size_t nodes;  // of a graph
+  bool is_untimed, is_capturing;
+} note_t;
 
-// Turns a launch's `extra`, if any, into CUDA's five pointers. False if AMD's runtime refuses it.
-bool translate_extra(void **kernel_parameters, void **extra, void **out_extra);
+void note_create(const void *object);
+void note_set(const void *object, note_t note);
+note_t note_get(const void *object);
+void note_destroy(const void *object);
 
 // Whether the launch has at most 2^32 - 1 work-items in each dimension, as AMD's packets need.
 static inline bool fits_packet(dim3 grid, dim3 block) {

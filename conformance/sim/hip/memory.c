@@ -1,5 +1,10 @@
 // Allocations, copies and fills.
+#include <string.h>
+
 #include "forward.h"
+
+// hipMemoryType, which the headers of 5 number differently.
+enum { MEMORY_UNREGISTERED, MEMORY_HOST, MEMORY_DEVICE, MEMORY_MANAGED };
 
 // A size of 0 gives NULL, where CUDA refuses it.
 static hipError_t allocate_nothing(void **out_pointer) {
@@ -46,7 +51,6 @@ typedef struct pointer_facts {
   unsigned allocation_flags;
 } pointer_facts;
 
-// Before 6, a pointer that the runtime does not know is an error.
 static CUresult describe(const void *pointer, pointer_facts *out_facts) {
   *out_facts = (pointer_facts){0};
   unsigned type = 0;
@@ -55,11 +59,7 @@ static CUresult describe(const void *pointer, pointer_facts *out_facts) {
                                  CU_POINTER_ATTRIBUTE_IS_MANAGED};
   void *values[] = {&type, &out_facts->device, &out_facts->is_managed};
   const CUresult result = cuPointerGetAttributes(3, names, values, as_address(pointer));
-  if (result != CUDA_SUCCESS) return result;
-  if (type == 0) {
-    out_facts->type = MEMORY_UNREGISTERED;
-    return SIM_HIP_MAJOR >= 6 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
-  }
+  if (result != CUDA_SUCCESS || type == 0) return result;
   const bool on_host = type == CU_MEMORYTYPE_HOST;
   out_facts->type = on_host ? MEMORY_HOST : MEMORY_DEVICE;
   if (out_facts->is_managed) out_facts->type = MEMORY_MANAGED;
@@ -69,7 +69,7 @@ static CUresult describe(const void *pointer, pointer_facts *out_facts) {
 }
 
 hipError_t hipPointerGetAttributes(hipPointerAttribute_t *attributes, const void *ptr) {
-  VALID(attributes && (ptr || SIM_HIP_MAJOR >= 7));
+  VALID(attributes);
   FORWARD(describe(ptr, (pointer_facts *)attributes));
 }
 
@@ -93,7 +93,10 @@ static CUmemLocation location_of(int device) {
   return (CUmemLocation){CU_MEM_LOCATION_TYPE_DEVICE, device};
 }
 
+// In 6 the caller waits for the stream.
 hipError_t hipMemPrefetchAsync(const void *dev_ptr, size_t count, int device, hipStream_t stream) {
+  const hipError_t waited = hipStreamSynchronize(stream);
+  if (waited != hipSuccess) return waited;
   FORWARD(
       cuMemPrefetchAsync_v2(as_address(dev_ptr), count, location_of(device), 0, (CUstream)stream));
 }
@@ -128,7 +131,7 @@ hipError_t hipMemcpy2DAsync(void *dst, size_t dpitch, const void *src, size_t sp
   .side##Device = as_address(parameters->side##Ptr.ptr),                         \
   .side##Pitch = parameters->side##Ptr.pitch, .side##Height = parameters->side##Ptr.ysize
 
-CUDA_MEMCPY3D copy_from_parameters(const hipMemcpy3DParms *parameters) {
+static CUDA_MEMCPY3D copy_from_parameters(const hipMemcpy3DParms *parameters) {
   return (CUDA_MEMCPY3D){SIDE_FROM_PARAMETERS(src), SIDE_FROM_PARAMETERS(dst),
                          .WidthInBytes = parameters->extent.width,
                          .Height = parameters->extent.height, .Depth = parameters->extent.depth};
@@ -140,22 +143,41 @@ hipError_t hipMemcpy3DAsync(const struct hipMemcpy3DParms *p, hipStream_t stream
   FORWARD(cuMemcpy3DAsync(&copy, (CUstream)stream));
 }
 
+// In 6 the caller waits for the stream and fills pinned memory itself, but only the first row.
+static CUresult set(void *to, size_t pitch, unsigned value, size_t element_bytes, size_t count,
+                    size_t rows, CUstream stream) {
+  pointer_facts facts;
+  CUresult result = describe(to, &facts);
+  if (result != CUDA_SUCCESS) return result;
+  if (facts.type == MEMORY_HOST) {
+    result = cuStreamSynchronize(stream);
+    for (size_t i = 0; result == CUDA_SUCCESS && i < count; i++) {
+      memcpy((char *)to + i * element_bytes, &value, element_bytes);
+    }
+    return result;
+  }
+  const CUdeviceptr address = as_address(to);
+  if (rows > 1) return cuMemsetD2D8Async(address, pitch, (uint8_t)value, count, rows, stream);
+  if (element_bytes == 1) return cuMemsetD8Async(address, (uint8_t)value, count, stream);
+  if (element_bytes == 2) return cuMemsetD16Async(address, (uint16_t)value, count, stream);
+  return cuMemsetD32Async(address, value, count, stream);
+}
+
 hipError_t hipMemsetD8Async(hipDeviceptr_t dest, unsigned char value, size_t count,
                             hipStream_t stream) {
-  FORWARD(cuMemsetD8Async(as_address(dest), value, count, (CUstream)stream));
+  FORWARD(set(dest, 0, value, 1, count, 1, (CUstream)stream));
 }
 
 hipError_t hipMemsetD16Async(hipDeviceptr_t dest, unsigned short value, size_t count,
                              hipStream_t stream) {
-  FORWARD(cuMemsetD16Async(as_address(dest), value, count, (CUstream)stream));
+  FORWARD(set(dest, 0, value, 2, count, 1, (CUstream)stream));
 }
 
 hipError_t hipMemsetD32Async(hipDeviceptr_t dst, int value, size_t count, hipStream_t stream) {
-  FORWARD(cuMemsetD32Async(as_address(dst), (unsigned)value, count, (CUstream)stream));
+  FORWARD(set(dst, 0, (unsigned)value, 4, count, 1, (CUstream)stream));
 }
 
 hipError_t hipMemset2DAsync(void *dst, size_t pitch, int value, size_t width, size_t height,
                             hipStream_t stream) {
-  FORWARD(cuMemsetD2D8Async(as_address(dst), pitch, (unsigned char)value, width, height,
-                            (CUstream)stream));
+  FORWARD(set(dst, pitch, (unsigned)value, 1, width, height, (CUstream)stream));
 }

@@ -1,5 +1,4 @@
 // Modules and launches.
-#include <stdlib.h>
 #include <string.h>
 
 #include "forward.h"
@@ -26,7 +25,6 @@ static const void *unbundle(const char *bundle) {
   return NULL;
 }
 
-// 5.2 aborts on a bundle without code for the device, and may crash on a compressed one.
 hipError_t hipModuleLoadData(hipModule_t *module, const void *image) {
   VALID(image);
   if (strncmp(image, "CCOB", 4) == 0) {
@@ -34,7 +32,6 @@ hipError_t hipModuleLoadData(hipModule_t *module, const void *image) {
   } else if (strncmp(image, BUNDLE_MAGIC, strlen(BUNDLE_MAGIC)) == 0) {
     image = unbundle(image);
   }
-  if (!image && SIM_HIP_MAJOR == 5) abort();
   if (!image) return runtime_finish(hipErrorNoBinaryForGpu);
   FORWARD(cuModuleLoadData((CUmodule *)module, image));
 }
@@ -49,7 +46,6 @@ hipError_t hipModuleGetFunction(hipFunction_t *function, hipModule_t module, con
 
 hipError_t hipModuleGetGlobal(hipDeviceptr_t *dptr, size_t *bytes, hipModule_t hmod,
                               const char *name) {
-  VALID(SIM_HIP_MAJOR >= 6 || (dptr && bytes));
   FORWARD(cuModuleGetGlobal((CUdeviceptr *)dptr, bytes, (CUmodule)hmod, name));
 }
 
@@ -71,33 +67,18 @@ hipError_t hipModuleOccupancyMaxPotentialBlockSize(int *gridSize, int *blockSize
                                            dynSharedMemPerBlk, blockSizeLimit));
 }
 
-// AMD's runtime takes `extra` in exactly one order, and it ends in 3 where CUDA's ends in 0.
-bool translate_extra(void **kernel_parameters, void **extra, void **out_extra) {
-  if (!extra) return true;
-  if (kernel_parameters || extra[0] != HIP_LAUNCH_PARAM_BUFFER_POINTER ||
-      extra[2] != HIP_LAUNCH_PARAM_BUFFER_SIZE || extra[4] != HIP_LAUNCH_PARAM_END) {
-    return false;
-  }
-  for (size_t i = 0; i < 4; i++) out_extra[i] = extra[i];
-  out_extra[4] = CU_LAUNCH_PARAM_END;
-  return true;
-}
-
 hipError_t hipModuleLaunchKernel(hipFunction_t f, unsigned gridDimX, unsigned gridDimY,
                                  unsigned gridDimZ, unsigned blockDimX, unsigned blockDimY,
                                  unsigned blockDimZ, unsigned sharedMemBytes, hipStream_t stream,
                                  void **kernelParams, void **extra) {
-  void *translated[5];
-  VALID(translate_extra(kernelParams, extra, translated));
+  VALID(!extra);
   if (!fits_packet((dim3){gridDimX, gridDimY, gridDimZ}, (dim3){blockDimX, blockDimY, blockDimZ})) {
     return runtime_finish(hipErrorInvalidConfiguration);
   }
   FORWARD(cuLaunchKernel((CUfunction)f, gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY,
-                         blockDimZ, sharedMemBytes, (CUstream)stream, kernelParams,
-                         extra ? translated : NULL));
+                         blockDimZ, sharedMemBytes, (CUstream)stream, kernelParams, NULL));
 }
 
-#if SIM_HIP_MAJOR >= 6
 EXPORT hipError_t hipModuleLaunchCooperativeKernel(hipFunction_t f, unsigned gridDimX,
                                                    unsigned gridDimY, unsigned gridDimZ,
                                                    unsigned blockDimX, unsigned blockDimY,
@@ -107,4 +88,3 @@ EXPORT hipError_t hipModuleLaunchCooperativeKernel(hipFunction_t f, unsigned gri
                                     blockDimY, blockDimZ, sharedMemBytes, (CUstream)stream,
                                     kernelParams));
 }
-#endif

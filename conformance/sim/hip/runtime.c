@@ -46,8 +46,7 @@ hipError_t runtime_leave(CUresult result) {
 }
 
 hipError_t runtime_finish(unsigned result) {
-  const bool is_error = result != hipSuccess && result != hipErrorNotReady;
-  if (is_error || SIM_HIP_MAJOR < 7) last_error = (hipError_t)result;
+  if (result != hipSuccess && result != hipErrorNotReady) last_error = (hipError_t)result;
   return (hipError_t)result;
 }
 
@@ -93,7 +92,7 @@ const char *hipGetErrorName(hipError_t hip_error) {
 
 const char *hipGetErrorString(hipError_t hipError) {
   const char *text = NULL;
-  if (SIM_HIP_MAJOR >= 6) cuGetErrorString((CUresult)hipError, &text);
+  cuGetErrorString((CUresult)hipError, &text);
   return text ? text : hipGetErrorName(hipError);
 }
 
@@ -103,9 +102,8 @@ hipError_t hipInit(unsigned flags) {
 }
 
 hipError_t hipRuntimeGetVersion(int *runtimeVersion) {
-  static const int minor_versions[] = {[5] = 2, [6] = 3, [7] = 0};
   VALID(runtimeVersion);
-  *runtimeVersion = SIM_HIP_MAJOR * 10000000 + minor_versions[SIM_HIP_MAJOR] * 100000;
+  *runtimeVersion = 70200000;
   return runtime_finish(hipSuccess);
 }
 
@@ -151,7 +149,7 @@ hipError_t hipDeviceTotalMem(size_t *bytes, hipDevice_t device) {
   FORWARD_ANYWHERE(cuDeviceTotalMem(bytes, device));
 }
 
-// The attributes that every release answers. 0 for any other.
+// 0 for an attribute that the adapter does not ask for.
 static CUdevice_attribute translate_attribute(hipDeviceAttribute_t attribute) {
 #define SAME(hip, cuda)         \
   case hipDeviceAttribute##hip: \
@@ -166,7 +164,6 @@ static CUdevice_attribute translate_attribute(hipDeviceAttribute_t attribute) {
     SAME(ConcurrentKernels, CONCURRENT_KERNELS);
     SAME(ConcurrentManagedAccess, CONCURRENT_MANAGED_ACCESS);
     SAME(CooperativeLaunch, COOPERATIVE_LAUNCH);
-    SAME(DirectManagedMemAccessFromHost, DIRECT_MANAGED_MEM_ACCESS_FROM_HOST);
     SAME(Integrated, INTEGRATED);
     SAME(L2CacheSize, L2_CACHE_SIZE);
     SAME(ManagedMemory, MANAGED_MEMORY);
@@ -179,29 +176,14 @@ static CUdevice_attribute translate_attribute(hipDeviceAttribute_t attribute) {
     SAME(MaxPitch, MAX_PITCH);
     SAME(MaxRegistersPerBlock, MAX_REGISTERS_PER_BLOCK);
     SAME(MaxSharedMemoryPerBlock, MAX_SHARED_MEMORY_PER_BLOCK);
-    SAME(MaxSharedMemoryPerMultiprocessor, MAX_SHARED_MEMORY_PER_MULTIPROCESSOR);
     SAME(MaxThreadsPerBlock, MAX_THREADS_PER_BLOCK);
-    SAME(MaxThreadsPerMultiProcessor, MAX_THREADS_PER_MULTIPROCESSOR);
     SAME(MemoryBusWidth, GLOBAL_MEMORY_BUS_WIDTH);
     SAME(MemoryClockRate, MEMORY_CLOCK_RATE);
     SAME(MultiprocessorCount, MULTIPROCESSOR_COUNT);
     SAME(PageableMemoryAccess, PAGEABLE_MEMORY_ACCESS);
-    SAME(PciBusId, PCI_BUS_ID);
-    SAME(PciDeviceId, PCI_DEVICE_ID);
-    SAME(TextureAlignment, TEXTURE_ALIGNMENT);
     SAME(TotalConstantMemory, TOTAL_CONSTANT_MEMORY);
     SAME(WarpSize, WARP_SIZE);
-  default:
-    break;
-  }
-  if (SIM_HIP_MAJOR < 6) return 0;
-  switch (attribute) {
-    SAME(AsyncEngineCount, ASYNC_ENGINE_COUNT);
     SAME(HostNativeAtomicSupported, HOST_NATIVE_ATOMIC_SUPPORTED);
-    SAME(PciDomainID, PCI_DOMAIN_ID);
-    SAME(SharedMemPerBlockOptin, MAX_SHARED_MEMORY_PER_BLOCK);
-    SAME(StreamPrioritiesSupported, STREAM_PRIORITIES_SUPPORTED);
-    SAME(UnifiedAddressing, UNIFIED_ADDRESSING);
   default:
     return 0;
   }
