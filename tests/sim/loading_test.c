@@ -35,6 +35,16 @@ SIM_CASE_ON("cuda", loading, the_oldest_driver_that_serves) {
   CHECK(rig_unavailable_reason() == NULL);
 }
 
+SIM_CASE_ON("cuda", loading, a_device_that_fails_to_open_keeps_nothing_and_opens_later) {
+  tac_device_t *device;
+  tac_queue_t *queue;
+  OK(tac_device_get_best(rig_selector(), &device));
+  sim_fault_arm("cuMemHostAlloc", 0, 1, SIM_FAULT_DEFAULT);
+  CHECK_EQ(tac_queue_create(device, NULL, &queue), TAC_ERROR_DRIVER);
+  CHECK_EQ(sim_object_live_count(SIM_OBJECT_ANY), 0);
+  OK(tac_queue_create(device, NULL, &queue));
+}
+
 // CTest runs this one by itself, with a folder of broken libraries first on the library path.
 SIM_CASE(broken_library, is_named_in_the_reason) {
   const char *part_of_reason = getenv("TACTUS_TEST_REASON");

@@ -99,3 +99,26 @@ TEST_CASE(sim_clock, a_pending_probe_is_neither_recorded_again_nor_read) {
   CHECK_LE(last.earliest_ns - first.latest_ns, passed_ns + 2000);
   CHECK_LE(passed_ns, last.latest_ns - first.earliest_ns + 2000);
 }
+
+static uint64_t first_query;
+
+// The probe completes just after it was found pending, and the host is then held up.
+static void complete_probe_and_stall(void) {
+  if (sim_call_count("cuEventQuery") == first_query) return;
+  rig_before_time = NULL;
+  sim_device_hold(device(), false);
+  sim_device_wait(device());
+  sim_time_advance(1000000);
+}
+
+TEST_CASE(sim_clock, a_sample_holds_the_stamp_however_the_host_is_held_up) {
+  const tac_adapter_clock_sample_t first = rig_sample();
+  sim_device_hold(device(), true);
+  first_query = sim_call_count("cuEventQuery");
+  rig_before_time = complete_probe_and_stall;
+  tac_adapter_clock_sample_t last = {.struct_size = sizeof last};
+  // On a machine so busy that the patience ran out first, there is no sample to judge.
+  if (rig_get()->adapter->clock_sample(rig_get()->device, &last) == TAC_NOT_READY)
+    last = rig_sample();
+  CHECK_LE(last.earliest_ns - first.latest_ns, last.ticks - first.ticks + 2000);
+}

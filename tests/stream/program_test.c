@@ -22,6 +22,13 @@ TEST_CASE(programs, unknown_options_are_noted_and_bad_values_refused) {
   CHECK_STR_CONTAINS(built.kernel_names, "saxpy");
   rig_get()->adapter->program_destroy(built.program);
 
+  REQUIRE_OK(build_with("--maxrregcount=24", 0, &built));
+  tac_adapter_kernel_desc_t kernel = {.struct_size = sizeof kernel};
+  REQUIRE_OK(rig_get()->adapter->kernel_create(built.program, "ids", NULL, &kernel));
+  CHECK_LE(kernel.info->register_count, 24);
+  rig_get()->adapter->kernel_destroy(kernel.kernel);
+  rig_get()->adapter->program_destroy(built.program);
+
   CHECK_EQ(build_with("--maxrregcount=many", 0, &built), TAC_ERROR_BUILD_FAILED);
   CHECK_STR_CONTAINS(rig_message, "'many'");
   CHECK_EQ(build_with("--maxrregcount", 0, &built), TAC_ERROR_BUILD_FAILED);
@@ -98,13 +105,23 @@ TEST_CASE(programs, a_launch_can_have_all_local_memory_and_no_more) {
   command.as.launch.shared_block_bytes++;
   CHECK_EQ(rig_submit(&command, 0, NULL), TAC_ERROR_INVALID_LAUNCH);
   CHECK_STR_CONTAINS(rig_message, "local memory");
+
+  // These would just fit, but for the gap that aligns the first.
+  const tac_arg_t locals[] = {{TAC_ARG_LOCAL, 8, NULL}, {TAC_ARG_LOCAL, 4, NULL}};
+  command.as.launch.shared_block_bytes -= 1 + 8 + 4;
+  command.as.launch.args = locals;
+  command.as.launch.arg_count = 2;
+  CHECK_EQ(rig_submit(&command, 0, NULL), TAC_ERROR_INVALID_LAUNCH);
 }
 
 TEST_CASE(programs, an_offset_needs_the_twin_and_32_bits) {
   tac_adapter_command_t command = rig_launch_command(rig_get()->empty);
-  command.as.launch.global_offset[0] = 1;
-  CHECK_EQ(rig_submit(&command, 0, NULL), TAC_ERROR_UNSUPPORTED);
-  CHECK_STR_CONTAINS(rig_message, "empty_with_offset");
+  for (size_t i = 0; i < 3; i++) {
+    command.as.launch.global_offset[i] = 1;
+    CHECK_EQ(rig_submit(&command, 0, NULL), TAC_ERROR_UNSUPPORTED);
+    CHECK_STR_CONTAINS(rig_message, "empty_with_offset");
+    command.as.launch.global_offset[i] = 0;
+  }
   command.as.launch.global_offset[0] = 1ULL << 32;
   CHECK_EQ(rig_submit(&command, 0, NULL), TAC_ERROR_INVALID_LAUNCH);
 }

@@ -30,6 +30,13 @@ static void append_to_log(const char *format, ...) {
   va_end(arguments);
 }
 
+void (*rig_before_time)(void);
+
+static uint64_t time_now_ns(void) {
+  if (rig_before_time) rig_before_time();
+  return sim_time_now_ns();
+}
+
 static const char *setting(const char *name) {
   const char *value = getenv(name);
   REQUIRE(value != NULL);
@@ -38,7 +45,7 @@ static const char *setting(const char *name) {
 
 const tac_adapter_t *rig_load(void) {
   static const tac_adapter_loader_t loader = {sizeof loader, TAC_ADAPTER_ABI_VERSION, fail,
-                                              append_to_log, sim_time_now_ns};
+                                              append_to_log, time_now_ns};
   void *library = dlopen(setting("TACTUS_TEST_ADAPTER"), RTLD_NOW);
   REQUIRE(library != NULL);
   __typeof__(&tac_adapter_handshake) handshake = dlsym(library, "tac_adapter_handshake");

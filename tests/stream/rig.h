@@ -15,6 +15,9 @@
 extern char rig_message[4096];
 extern char rig_log[4096];
 
+// If set, it is called whenever the adapter is about to read the host's clock.
+extern void (*rig_before_time)(void);
+
 // Loads the adapter and shakes hands.
 const tac_adapter_t *rig_load(void);
 

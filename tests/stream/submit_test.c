@@ -49,6 +49,9 @@ TEST_CASE(sim_submit, hands_back_what_would_wait) {
 
   CHECK_EQ(rig_submit(&waiting[1], 0, NULL), TAC_NOT_READY);
   CHECK_EQ(rig_submit(&small_upload, 0, NULL), rig_get()->is_cuda ? TAC_OK : TAC_NOT_READY);
+  const tac_adapter_command_t past_staging = rig_copy_command(device, pageable, (64 << 10) + 1);
+  rig_finish();
+  CHECK_EQ(rig_submit(&past_staging, 0, NULL), TAC_NOT_READY);
   sim_device_hold(sim_device_get("cuda", 0), true);
   CHECK_EQ(rig_submit(&pinned_upload, 0, NULL), TAC_OK);
   for (size_t i = 0; i < 4; i++) CHECK_EQ(rig_submit(&waiting[i], 0, NULL), TAC_NOT_READY);
@@ -59,4 +62,17 @@ TEST_CASE(sim_submit, hands_back_what_would_wait) {
   REQUIRE_OK(rig_get()->adapter->memory_free(rig_get()->device, TAC_MEMORY_DEVICE, device));
   REQUIRE_OK(rig_get()->adapter->memory_free(rig_get()->device, TAC_MEMORY_HOST, pinned));
   CHECK_EQ(sim_misuse_count(), 0);
+}
+
+TEST_CASE(sim_submit, an_event_takes_all_its_native_ones_with_it) {
+  const tac_adapter_command_t command = rig_launch_command(rig_get()->empty);
+  const uint64_t events_before = sim_object_live_count(SIM_OBJECT_EVENT);
+  const tac_adapter_submit_t submit = {.struct_size = sizeof submit,
+                                       .command = &command,
+                                       .submit_time = TAC_SUBMIT_TIME_SECONDARY_STREAM,
+                                       .signal = rig_event(true)};
+  REQUIRE_OK(rig_get()->adapter->submit(rig_get()->lane, &submit));
+  rig_finish();
+  rig_get()->adapter->event_destroy(submit.signal);
+  CHECK_EQ(sim_object_live_count(SIM_OBJECT_EVENT), events_before);
 }

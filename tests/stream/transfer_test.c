@@ -1,6 +1,7 @@
 // Every way that a fill or a copy is broken into the driver's steps, on a stream and in a graph.
 // These cases use nothing of the simulation, and so also run on a real device.
 #include <string.h>
+#include <sys/mman.h>
 
 #include "rig.h"
 
@@ -156,4 +157,19 @@ TEST_CASE(transfers, strided_copies_between_all_kinds_of_memory) {
   for (tac_memory_kind_t kind = 1; kind < 4; kind++) {
     REQUIRE_OK(rig_get()->adapter->memory_free(rig_get()->device, kind, memories[kind]));
   }
+}
+
+TEST_CASE(transfers, a_pitch_past_the_drivers_limit_goes_row_by_row) {
+  const size_t pitch = (size_t)1 << 31;
+  char *wide = mmap(NULL, pitch + 2, PROT_READ | PROT_WRITE,
+                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  REQUIRE(wide != MAP_FAILED);
+  char *device = rig_allocate(TAC_MEMORY_DEVICE, 4);
+  tac_adapter_command_t command = rig_copy_command(device, "abcd", 4);
+  rig_run(&command);
+  command.as.copy = (tac_adapter_copy_t){wide, device, 2, 2, 1, pitch, 2 * pitch, 2, 4, 0, 0};
+  rig_run(&command);
+  CHECK(memcmp(wide, "ab", 2) == 0 && memcmp(wide + pitch, "cd", 2) == 0);
+  munmap(wide, pitch + 2);
+  REQUIRE_OK(rig_get()->adapter->memory_free(rig_get()->device, TAC_MEMORY_DEVICE, device));
 }

@@ -21,6 +21,7 @@ struct sim_signal {
   atomic_bool is_set;
   bool is_due;  // a marker that sets it has taken its time, and is finishing
   uint64_t set_ns;
+  uint64_t unset_ns;  // when the host last found it not set
   stream_list stalled;
 };
 
@@ -58,7 +59,7 @@ typedef struct waiter {
   bool (*is_done)(const struct waiter *);
   const sim_device *device;
   const sim_stream *stream;
-  const sim_signal *signal;
+  sim_signal *signal;
   uint64_t last_number;
   bool woken;  // latched, since a signal may be reset before the thread runs
   pthread_cond_t wake;
@@ -114,6 +115,7 @@ static sim_wait_result await(waiter *self, uint64_t timeout_ns) {
   self->woken = is_lost(self) || self->is_done(self);
   if (!self->woken && timeout_ns > 0) sleep_until_woken(self, timeout_ns);
   if (is_lost(self)) return SIM_WAIT_LOST;
+  if (!self->woken && self->signal) self->signal->unset_ns = sim_time_now_ns();
   return self->woken ? SIM_WAIT_DONE : SIM_WAIT_TIMED_OUT;
 }
 
@@ -273,14 +275,26 @@ static void execute(queued_command *queued, sim_outcome *outcome) {
   if (command->finish) command->finish(queued->payload, outcome);
 }
 
+// A marker that follows a copy, or another stream's command, has no time that a test foresees. So
+// it keeps to what a device does, and is never stamped before the host last found it pending.
+static uint64_t start_of(const queued_command *queued) {
+  if (queued->was_held) return sim_time_now_ns();
+  const sim_stream *stream = queued->stream;
+  const sim_signal *signal = queued->command.signal;
+  const uint64_t start_ns = later(queued->earliest_ns, stream->free_ns);
+  const bool is_on_copy_engine =
+      queued->hardware && queued->hardware == stream->hardware[COPY_ENGINE];
+  return signal && (queued->turn || is_on_copy_engine) ? later(start_ns, signal->unset_ns)
+                                                       : start_ns;
+}
+
 // Runs the stream's first command. Returns whether it has more; if not, the stream may be gone.
 static bool run_first(sim_stream *stream) {
   queued_command *queued = STAILQ_FIRST(&stream->commands);
   sim_device *device = stream->device;
   const bool is_work = queued->command.kind != SIM_COMMAND_MARKER;
-  const uint64_t start_ns =
-      queued->was_held ? sim_time_now_ns() : later(queued->earliest_ns, stream->free_ns);
   sim_signal *signal = queued->command.signal;
+  const uint64_t start_ns = start_of(queued);
   if (signal && !is_work) signal->is_due = true;
   if (is_work) stream->work_start_ns = start_ns;
   if (queued->hardware) leave_hardware_queue(queued, start_ns);

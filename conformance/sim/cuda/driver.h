@@ -19,6 +19,7 @@ enum {
   DEVICE_COUNT = 2,
   MULTIPROCESSOR_COUNT = 4,
   WARP_SIZE = 32,
+  REGISTER_COUNT = 32,  // of any kernel
   MAX_BLOCK_THREADS = 1024,
   MAX_BLOCK_Z = 64,
   MAX_GRID_X = INT32_MAX,
@@ -109,6 +110,8 @@ void work_submit(work *submitted, sim_stream *queue, bool unbounded);
 
 CUresult work_create_launch(const CUDA_KERNEL_NODE_PARAMS *parameters, bool cooperative,
                             work **out_work, context **out_context);
+// Leaves out the arguments.
+CUresult work_describe_launch(const work *action, CUDA_KERNEL_NODE_PARAMS *out_parameters);
 CUresult work_create_copy(const CUDA_MEMCPY3D *parameters, work **out_work);
 CUresult work_create_fill(const CUDA_MEMSET_NODE_PARAMS *parameters, work **out_work);
 
@@ -117,6 +120,7 @@ CUresult work_create_fill(const CUDA_MEMSET_NODE_PARAMS *parameters, work **out_
 typedef struct stream {
   context *owner;
   sim_stream *queue;
+  int priority;                     // only reported: every stream has a thread of its own
   struct capture *_Atomic capture;  // NULL unless its work is being captured
 
   // The legacy default stream and the blocking ones each wait for the other kind's earlier work.

@@ -43,7 +43,7 @@ CUresult cuFuncGetAttribute(int *pi, CUfunction_attribute attrib, CUfunction hfu
   *pi = 0;
   if (attrib == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK) *pi = max_threads(found->kernel);
   if (attrib == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) *pi = found->max_shared_bytes;
-  if (attrib == CU_FUNC_ATTRIBUTE_NUM_REGS) *pi = 32;
+  if (attrib == CU_FUNC_ATTRIBUTE_NUM_REGS) *pi = found->register_count;
   return CUDA_SUCCESS;
 }
 
@@ -220,6 +220,18 @@ CUresult work_create_launch(const CUDA_KERNEL_NODE_PARAMS *parameters, bool coop
   created->device = found->owner->device;
   *out_work = &created->base;
   *out_context = found->owner;
+  return CUDA_SUCCESS;
+}
+
+CUresult work_describe_launch(const work *action, CUDA_KERNEL_NODE_PARAMS *out_parameters) {
+  VALID(action && action->kind == SIM_COMMAND_KERNEL && out_parameters);
+  const launch *self = (const launch *)action;
+  const uint32_t *grid = action->facts.grid;
+  const uint32_t *block = action->facts.block;
+  *out_parameters = (CUDA_KERNEL_NODE_PARAMS){
+      self->function, grid[0],  grid[1],  grid[2],
+      block[0],       block[1], block[2], (unsigned)self->range.local_bytes,
+      NULL,           NULL,     NULL,     NULL};
   return CUDA_SUCCESS;
 }
 

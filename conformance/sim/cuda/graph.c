@@ -194,6 +194,12 @@ CUresult cuGraphAddKernelNode_v2(CUgraphNode *phGraphNode, CUgraph hGraph,
   return add_node(phGraphNode, hGraph, dependencies, numDependencies, action, owner);
 }
 
+CUresult cuGraphKernelNodeGetParams_v2(CUgraphNode hNode, CUDA_KERNEL_NODE_PARAMS *nodeParams) {
+  BEGIN(NEEDS_INIT);
+  const node *found = sim_handle_get(hNode, "graph node");
+  return work_describe_launch(found ? found->action : NULL, nodeParams);
+}
+
 CUresult cuGraphAddMemcpyNode(CUgraphNode *phGraphNode, CUgraph hGraph,
                               const CUgraphNode *dependencies, size_t numDependencies,
                               const CUDA_MEMCPY3D *copyParams, CUcontext ctx) {

@@ -73,7 +73,8 @@ static const tac_host_kernel_t *kernel_at(const loaded_image *image, size_t inde
   return NULL;
 }
 
-static CUresult load(const void *image, const error_log *log, CUmodule *out_handle) {
+static CUresult load(const void *image, const error_log *log, int register_count,
+                     CUmodule *out_handle) {
   VALID(image && out_handle);
   module wanted = {.owner = context_current()};
   TRY(image_load(image, log, &wanted.image));
@@ -86,6 +87,7 @@ static CUresult load(const void *image, const error_log *log, CUmodule *out_hand
     each->module = *out_handle;
     each->owner = wanted.owner;
     each->kernel = kernel_at(&wanted.image, i);
+    each->register_count = register_count;
     each->max_shared_bytes = SHARED_BYTES;
     each->handle = sim_handle_create(SIM_OBJECT_ANY, "function", each);
   }
@@ -94,7 +96,7 @@ static CUresult load(const void *image, const error_log *log, CUmodule *out_hand
 
 CUresult cuModuleLoadData(CUmodule *module, const void *image) {
   BEGIN(NEEDS_CONTEXT);
-  return load(image, &(error_log){0}, module);
+  return load(image, &(error_log){0}, REGISTER_COUNT, module);
 }
 
 CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned numOptions,
@@ -102,7 +104,12 @@ CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned numOpt
   BEGIN(NEEDS_CONTEXT);
   error_log log;
   TRY(error_log_from_options(numOptions, options, optionValues, &log));
-  return load(image, &log, module);
+  uintptr_t register_count = REGISTER_COUNT;
+  for (unsigned i = 0; i < numOptions; i++) {
+    const uintptr_t value = (uintptr_t)optionValues[i];
+    if (options[i] == CU_JIT_MAX_REGISTERS && value < register_count) register_count = value;
+  }
+  return load(image, &log, (int)register_count, module);
 }
 
 static CUresult module_get(CUmodule handle, module **out_module) {

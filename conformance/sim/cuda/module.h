@@ -11,6 +11,7 @@ typedef struct function {
   CUmodule module;
   context *owner;
   const tac_host_kernel_t *kernel;
+  int register_count;
   atomic_int max_shared_bytes;
 } function;
 

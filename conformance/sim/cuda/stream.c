@@ -1,5 +1,6 @@
 // Streams, the default ones too.
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "driver.h"
 
@@ -125,24 +126,33 @@ CUresult stream_wait(stream *waited, uint64_t timeout_ns) {
   return wait_to_result(result);
 }
 
-static CUresult create_stream(CUstream *out_handle, unsigned flags) {
+static CUresult create_stream(CUstream *out_handle, unsigned flags, int priority) {
   VALID(out_handle && flags <= CU_STREAM_NON_BLOCKING);
   pthread_mutex_lock(&lock);
   stream *created = create(context_current(), flags != CU_STREAM_NON_BLOCKING);
   pthread_mutex_unlock(&lock);
+  created->priority = MAX(GREATEST_PRIORITY, MIN(priority, 0));
   *out_handle = sim_handle_create(SIM_OBJECT_STREAM, "stream", created);
   return CUDA_SUCCESS;
 }
 
 CUresult cuStreamCreate(CUstream *phStream, unsigned Flags) {
   BEGIN(NEEDS_CONTEXT);
-  return create_stream(phStream, Flags);
+  return create_stream(phStream, Flags, 0);
 }
 
 CUresult cuStreamCreateWithPriority(CUstream *phStream, unsigned flags, int priority) {
   BEGIN(NEEDS_CONTEXT);
-  (void)priority;  // Any is taken, and every stream has a thread of its own.
-  return create_stream(phStream, flags);
+  return create_stream(phStream, flags, priority);
+}
+
+CUresult cuStreamGetPriority(CUstream hStream, int *priority) {
+  BEGIN(NEEDS_INIT);
+  stream *found;
+  TRY(stream_get(hStream, &found));
+  VALID(priority);
+  *priority = found->priority;
+  return CUDA_SUCCESS;
 }
 
 CUresult cuStreamDestroy_v2(CUstream hStream) {

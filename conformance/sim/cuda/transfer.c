@@ -240,6 +240,12 @@ static CUresult submit_fill(CUDA_MEMSET_NODE_PARAMS parameters, CUstream handle)
   stream *found;
   TRY(stream_get_current(handle, &found));
   if (parameters.width == 0 || parameters.height == 0) return CUDA_SUCCESS;
+  // Unlike a copy, it reaches another device's memory only with peer access.
+  sim_allocation memory;
+  if (memory_find(as_pointer(parameters.dst), &memory) && memory.kind == SIM_MEMORY_DEVICE) {
+    const CUdevice home = ((const context *)memory.owner)->ordinal;
+    VALID(home == found->owner->ordinal || found->owner->peer_enabled[home]);
+  }
   work *created;
   TRY(work_create_fill(&parameters, &created));
   return stream_submit(found, created);

@@ -34,6 +34,10 @@ tac_adapter_device_t *second_device(void **out_context) {
   return device;
 }
 
+bool is_simulated(void) {
+  return rig_get()->image.format != TAC_IMAGE_PTX;
+}
+
 CUcontext current_context(void) {
   CUcontext context = NULL;
   CU(cuCtxGetCurrent(&context));
@@ -81,7 +85,7 @@ tac_status_t submit_to(tac_adapter_lane_t *lane, const tac_adapter_command_t *co
 static _Atomic uintptr_t release_count;
 
 static void await_release(void *count_before) {
-  const int naps = beside.rig->image.format == TAC_IMAGE_PTX ? 2000 : 60000;
+  const int naps = is_simulated() ? 60000 : 2000;
   for (int i = 0; i < naps && release_count == (uintptr_t)count_before; i++) usleep(1000);
 }
 

@@ -28,6 +28,7 @@ static inline CUdeviceptr address(const void *pointer) {
 
 // Opens it once. `out_context` may be NULL.
 tac_adapter_device_t *second_device(void **out_context);
+bool is_simulated(void);
 CUcontext current_context(void);
 tac_adapter_kernel_desc_t kernel_named(const char *name);
 

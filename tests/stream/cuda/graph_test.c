@@ -1,4 +1,6 @@
 // Graphs that hold native work and tags, and chains that are refilled while they are in flight.
+#include <pthread.h>
+
 #include "beside.h"
 #include "sim.h"
 
@@ -16,9 +18,40 @@ static tac_adapter_node_t *add_after(const tac_adapter_command_t *graph, tac_ada
   return node;
 }
 
+TEST_CASE(graphs, a_node_has_all_of_its_launch_and_is_never_cooperative) {
+  const beside_t *self = beside_begin();
+  const tac_adapter_command_t graph = new_graph(self);
+  tac_adapter_command_t command = command_of(TAC_COMMAND_LAUNCH);
+  command.as.launch = (tac_adapter_launch_t){.kernel = self->rig->empty,
+                                             .global_size = {2 * 5, 3 * 6, 4 * 7},
+                                             .local_size = {5, 6, 7},
+                                             .dimensions = 3,
+                                             .shared_block_bytes = 96};
+  CUDA_KERNEL_NODE_PARAMS node;
+  CU(cuGraphKernelNodeGetParams((CUgraphNode)add_after(&graph, NULL, &command), &node));
+  CHECK(node.gridDimX == 2 && node.gridDimY == 3 && node.gridDimZ == 4);
+  CHECK(node.blockDimX == 5 && node.blockDimY == 6 && node.blockDimZ == 7);
+  CHECK_EQ(node.sharedMemBytes, 96);
+  command.as.launch.flags = TAC_LAUNCH_COOPERATIVE;
+  CHECK_EQ(
+      self->adapter->graph_add(graph.as.graph, &command, 0, NULL, &(tac_adapter_node_t *){NULL}),
+      TAC_ERROR_UNSUPPORTED);
+  self->adapter->graph_destroy(graph.as.graph);
+}
+
 // ---- Native work. Each function that succeeds copies the first word to the second.
 
+static void *query_stream(void *stream) {
+  CHECK_EQ(cuStreamQuery(stream), CUDA_SUCCESS);
+  return NULL;
+}
+
+// The capture forbids another thread nothing.
 static tac_status_t copy_on_stream(const tac_native_target_t *target, void *words) {
+  pthread_t thread;
+  if (CHECK_EQ(pthread_create(&thread, NULL, query_stream, rig_get()->stream), 0)) {
+    pthread_join(thread, NULL);
+  }
   CHECK(!target->graph);
   CHECK_EQ(cuMemsetD32Async(address(words) + 8, 9, 1, target->queue), CUDA_SUCCESS);
   CHECK_EQ(cuMemcpyAsync(address(words) + 4, address(words), 4, target->queue), CUDA_SUCCESS);
@@ -53,7 +86,11 @@ static void check_native_work(tac_native_function_t function, uint32_t flags) {
 
   const tac_adapter_command_t parent = new_graph(self);
   update_t update;
-  tac_adapter_node_t *last = add_after(&parent, NULL, update_command(&update, self->words, 2, 0));
+  tac_adapter_command_t delay = rig_launch_command(kernel_named("spin").kernel);
+  delay.as.launch.args = &(tac_arg_t){TAC_ARG_VALUE, sizeof(uint64_t), &(uint64_t){2000000}};
+  delay.as.launch.arg_count = 1;
+  tac_adapter_node_t *last = add_after(&parent, NULL, &delay);
+  last = add_after(&parent, last, update_command(&update, self->words, 2, 0));
   last = add_after(&parent, last, &child);
   add_after(&parent, last, update_command(&update, &self->words[1], 1, 100));
   REQUIRE_OK(self->adapter->graph_finalize(parent.as.graph));
@@ -62,6 +99,7 @@ static void check_native_work(tac_native_function_t function, uint32_t flags) {
   rig_run(&parent);
   CHECK_EQ(self->words[1], 112);
   self->adapter->graph_destroy(parent.as.graph);
+  self->adapter->kernel_destroy(delay.as.launch.kernel);
 }
 
 TEST_CASE(graphs, captured_work_runs_alone_and_as_a_node) {
@@ -139,6 +177,12 @@ TEST_CASE(graphs, each_replay_in_flight_stamps_its_own_tags) {
   rig_finish();
   const uint64_t between = rig_sample().ticks;
   rig_run(&graph);
+  // What follows the submit of a 1.0 loader is not its tags.
+  const tac_adapter_submit_t older = {
+      .struct_size = offsetof(tac_adapter_submit_t, tags), .command = &graph, .tags = tags};
+  sim_time_advance(100000);
+  REQUIRE_OK(self->adapter->submit(self->rig->lane, &older));
+  rig_finish();
   uint64_t previous = 0;
   for (size_t i = 0; i < 2 * TAG_COUNT; i++) {
     const tac_adapter_stamps_t stamps = rig_stamps(tags[i]);
@@ -153,7 +197,7 @@ TEST_CASE(graphs, each_replay_in_flight_stamps_its_own_tags) {
   for (size_t i = 0; i < TAG_COUNT; i++) tags[i] = rig_event(true);
   REQUIRE_OK(replay(&graph, tags));
   rig_finish();
-  CHECK_EQ(self->words[0], 4 * (TAG_COUNT - 1));
+  CHECK_EQ(self->words[0], 5 * (TAG_COUNT - 1));
   for (size_t i = 0; i < TAG_COUNT; i++) self->adapter->event_destroy(tags[i]);
   self->adapter->graph_destroy(graph.as.graph);
   CHECK_EQ(sim_object_live_count(SIM_OBJECT_ANY), objects_before);

@@ -152,7 +152,7 @@ TEST_CASE(virtual_memory, two_mappings_are_one_memory_and_a_transfer_spans_them)
 
   void *again = NULL;
   REQUIRE_OK(space.adapter->virtual_reserve(space.device, second, space.unit, &again));
-  if (rig_get()->image.format != TAC_IMAGE_PTX) CHECK(again == second);  // It is only a hint.
+  if (is_simulated()) CHECK(again == second);  // It is only a hint.
   REQUIRE_OK(space.adapter->virtual_free(space.device, again, space.unit));
 }
 
