@@ -106,6 +106,14 @@ tac_status_t vendor_check_stream(CUstream stream, CUcontext context) {
                       "the stream does not belong to the device's primary context");
 }
 
+tac_status_t vendor_query_event(CUevent event) {
+  return DRIVER_QUERY(event_query, event);
+}
+
+tac_status_t vendor_wait(CUstream stream, CUevent event) {
+  return DRIVER_CALL(stream_wait, stream, event, 0);
+}
+
 // ---- Memory.
 
 tac_status_t vendor_locate(const void *pointer, tac_memory_kind_t *out_kind, int *out_ordinal) {

@@ -79,8 +79,7 @@ const char *rig_function(const char *cuda_name, const char *level_zero_name) {
 }
 
 void *rig_driver_function(const char *name) {
-  static const char *const libraries[] = {"libamdhip64.so.7", "libamdhip64.so.6",
-                                          "libamdhip64.so.5", "libcuda.so.1"};
+  static const char *const libraries[] = {"libamdhip64.so.7", "libcuda.so.1"};
   void *function = NULL;
   for (size_t i = 0; !function && i < sizeof libraries / sizeof *libraries; i++) {
     void *library = dlopen(libraries[i], RTLD_NOW | RTLD_NOLOAD);

@@ -113,7 +113,8 @@ TEST_CASE(transfers, graphs_hold_all_fills_but_those_of_long_patterns) {
   if (!(rig_get()->descs[0]->info->capabilities & TAC_CAP_NATIVE_GRAPHS)) SKIP("no native graphs");
   size_t native_count = 0;
   check_fills_of(TAC_MEMORY_DEVICE, &native_count);
-  CHECK_EQ(native_count, 6 * 6 + 1);
+  // HIP's hold no strided copy, and so of the fills of several rows only those of one byte.
+  CHECK_EQ(native_count, rig_get()->is_cuda ? 6 * 6 + 1 : 6 * 3 + 3 + 1);
 }
 
 // With a gap between slices, the driver cannot take the copy whole.
@@ -152,8 +153,8 @@ TEST_CASE(transfers, strided_copies_between_all_kinds_of_memory) {
     check_copy(to, from, 3, 5, NULL);
     if (has_graphs) check_copy(to, from, 3, 0, &native_count);
   }
-  // Not with pageable memory, nor within the host's, which on HIP includes shared memory.
-  if (has_graphs) CHECK_EQ(native_count, rig_get()->is_cuda ? 8 : 5);
+  // Not with pageable memory, nor within the host's; and on HIP not at all.
+  if (has_graphs) CHECK_EQ(native_count, rig_get()->is_cuda ? 8 : 0);
   for (tac_memory_kind_t kind = 1; kind < 4; kind++) {
     REQUIRE_OK(rig_get()->adapter->memory_free(rig_get()->device, kind, memories[kind]));
   }

@@ -136,6 +136,10 @@ tac_status_t vendor_priorities(int *out_own, int *out_low, int *out_high);
 // Fails if a caller's stream is known not to be of `context`.
 tac_status_t vendor_check_stream(driver_stream_t stream, driver_context_t context);
 
+// For an event whose stream the program may have begun to capture since.
+tac_status_t vendor_query_event(driver_event_t event);
+tac_status_t vendor_wait(driver_stream_t stream, driver_event_t event);
+
 // TAC_MEMORY_UNKNOWN stands for pageable memory. The ordinal is that of device memory's owner.
 tac_status_t vendor_locate(const void *pointer, tac_memory_kind_t *out_kind, int *out_ordinal);
 // The allocation that holds a pointer of a kind that is known.

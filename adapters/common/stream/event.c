@@ -63,8 +63,7 @@ void event_destroy(tac_adapter_event_t *event) {
 tac_status_t event_query(tac_adapter_event_t *event) {
   TRY(device_check(event->device));
   const driver_capture_mode_t mode = capture_relax();
-  return capture_restore(mode,
-                         device_show_output(event->device, DRIVER_QUERY(event_query, event->end)));
+  return capture_restore(mode, device_show_output(event->device, vendor_query_event(event->end)));
 }
 
 tac_status_t event_get_stamps(tac_adapter_event_t *event, tac_adapter_stamps_t *out_stamps) {

@@ -21,7 +21,7 @@ struct tac_adapter_graph {
   driver_executable_t executable;
   driver_graph_t native;  // kept after it is final, because updates name its nodes
   driver_node_t last_node;
-  size_t command_count;
+  size_t command_count;  // each step of a transfer counts as one
   tag_t *tags;
   size_t tag_count, tag_capacity;
   bool keeps_lent_event;           // a tag may still be set to an event of the last launch
@@ -113,13 +113,14 @@ static tac_status_t add_launch(const driver_place_t *place, const tac_adapter_la
 }
 
 // Its steps form a chain, and the last stands for the command.
-static tac_status_t add_transfer(const tac_adapter_device_t *device, const driver_place_t *place,
+static tac_status_t add_transfer(tac_adapter_graph_t *graph, const driver_place_t *place,
                                  const tac_adapter_command_t *command, driver_node_t *out_node) {
   transfer_t transfer;
-  TRY(transfer_prepare(device, command, &transfer));
+  TRY(transfer_prepare(graph->device, command, &transfer));
   if (transfer.manner != TRANSFER_ASYNCHRONOUS) return DECLINE("a transfer that needs the host");
-  transfer_target_t target = {.device = device, .place = *place};
+  transfer_target_t target = {.device = graph->device, .place = *place};
   TRY(transfer_run(&transfer, &target));
+  graph->command_count += target.node_count - 1;
   *out_node = target.last_node;
   return TAC_OK;
 }
@@ -152,12 +153,13 @@ static tac_status_t add(tac_adapter_graph_t *graph, const driver_place_t *place,
     break;
   case TAC_COMMAND_COPY:
   case TAC_COMMAND_FILL:
-    TRY(add_transfer(graph->device, place, command, &node));
+    TRY(add_transfer(graph, place, command, &node));
     break;
   case TAC_COMMAND_TAG:
     TRY(add_tag(graph, place, &node));
     break;
   case TAC_COMMAND_GRAPH:
+    if (!DRIVER_GRAPHS_BRANCH) return DECLINE("another graph");
     if (command->as.graph->tag_count > 0) return DECLINE("a graph that has tags");
     TRY(DRIVER_ADD_NODE(graph_add_child, &node, place, command->as.graph->native));
     break;
@@ -173,10 +175,15 @@ static tac_status_t add(tac_adapter_graph_t *graph, const driver_place_t *place,
   return TAC_OK;
 }
 
+static tac_status_t check_size(const tac_adapter_graph_t *graph) {
+  return graph->command_count > DRIVER_MAX_GRAPH_COMMANDS ? DECLINE("this many commands") : TAC_OK;
+}
+
 tac_status_t graph_add(tac_adapter_graph_t *graph, const tac_adapter_command_t *command,
                        uint32_t dependency_count, tac_adapter_node_t *const *dependencies,
                        tac_adapter_node_t **out_node) {
-  if (++graph->command_count > DRIVER_MAX_GRAPH_COMMANDS) return DECLINE("this many commands");
+  graph->command_count++;
+  TRY(check_size(graph));
   const driver_place_t place = {
       .graph = graph->native,
       .context = graph->device->context,
@@ -189,6 +196,7 @@ tac_status_t graph_add(tac_adapter_graph_t *graph, const tac_adapter_command_t *
 }
 
 tac_status_t graph_finalize(tac_adapter_graph_t *graph) {
+  TRY(check_size(graph));
   RETURN_ON_DEVICE(graph->device, instantiate(graph));
 }
 
@@ -222,6 +230,7 @@ static tac_status_t set_launches(driver_executable_t executable, uint32_t count,
 tac_status_t graph_set_launches(tac_adapter_graph_t *graph, uint32_t count,
                                 tac_adapter_node_t *const *nodes,
                                 const tac_adapter_command_t *const *commands) {
+  if (!DRIVER_UPDATES_GRAPHS) return DECLINE("a launch that changes");
   device_scope_t scope;
   TRY(device_enter(graph->device, &scope));
   return device_leave(&scope, set_launches(graph->executable, count, nodes, commands));

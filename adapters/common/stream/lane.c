@@ -116,7 +116,7 @@ static tac_status_t mark_submit(const tac_adapter_lane_t *lane, tac_adapter_even
 
 static tac_status_t wait_for(const tac_adapter_lane_t *lane, const tac_adapter_event_t *event) {
   if (event->device != lane->device) TRY(device_check(event->device));
-  return DRIVER_CALL(stream_wait, lane->stream, event->end, 0);
+  return vendor_wait(lane->stream, event->end);
 }
 
 static inline tac_status_t begin(const tac_adapter_lane_t *lane,

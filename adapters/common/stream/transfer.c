@@ -85,6 +85,7 @@ tac_status_t transfer_prepare(const tac_adapter_device_t *device,
 
 static tac_status_t follow(transfer_target_t *target, driver_node_t node) {
   target->last_node = node;
+  target->node_count++;
   target->place.dependencies = &target->last_node;
   target->place.dependency_count = 1;
   return TAC_OK;

@@ -11,6 +11,7 @@ typedef struct {
   driver_stream_t stream;
   driver_place_t place;
   driver_node_t last_node;
+  size_t node_count;
 } transfer_target_t;
 
 typedef enum {
