@@ -17,6 +17,7 @@ static struct {
   pthread_mutex_t lock;  // Guards the rest. Only exit() holds it for long.
   LIST_HEAD(, ocl_exit_watch) watches;
   _Atomic pid_t process;  // The one that has the drivers' threads; 0 before the first watch.
+  atomic_bool is_late;    // The exit handler has begun.
   bool main_thread_is_hooked;
 } state = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
@@ -69,6 +70,11 @@ static void drain_all_first(void *unused) {
   drain_all();
 }
 
+static void drain_all_last(void) {
+  state.is_late = true;
+  drain_all();
+}
+
 // Exit handlers run newest first, and a compiler adds its own as it goes, so no handler is early
 // enough. The destructors of the exiting thread come before them all. The handler serves an exit
 // from another thread, and the work that the program's own handlers add.
@@ -81,7 +87,7 @@ void ocl_exit_watch(ocl_exit_watch_t *watch, const _Atomic cl_command_queue *que
   bool needs_hook = is_main_thread && !state.main_thread_is_hooked;
   state.main_thread_is_hooked |= needs_hook;
   pthread_mutex_unlock(&state.lock);
-  if (atomic_exchange(&state.process, process) == 0 && atexit(drain_all) != 0) {
+  if (atomic_exchange(&state.process, process) == 0 && atexit(drain_all_last) != 0) {
     adapter_loader->log("the OpenCL adapter cannot register an exit handler");
   }
   if (needs_hook) __cxa_thread_atexit_impl(drain_all_first, NULL, (void *)&__dso_handle);
@@ -94,6 +100,10 @@ static void replace_vital(ocl_exit_watch_t *watch, cl_event event) {
 
 void ocl_exit_insist_on(ocl_exit_watch_t *watch, cl_event event) {
   if (ocl.clRetainEvent(event) == CL_SUCCESS) replace_vital(watch, event);
+}
+
+void ocl_exit_await_if_late(cl_event event) {
+  while (state.is_late && is_pending(event)) pause_briefly();
 }
 
 void ocl_exit_forget(ocl_exit_watch_t *watch) {

@@ -22,6 +22,10 @@ void ocl_exit_watch(ocl_exit_watch_t *watch, const _Atomic cl_command_queue *que
 // The queue's work up to this command must end before the process can. Retains the event.
 void ocl_exit_insist_on(ocl_exit_watch_t *watch, cl_event event);
 
+// Once exit() has done that waiting, no such command may be added. So from then on this waits for
+// an event, which has been flushed, before the driver is asked to. Until then it does nothing.
+void ocl_exit_await_if_late(cl_event event);
+
 // Comes before the queue's release. Does nothing for one that is not watched.
 void ocl_exit_forget(ocl_exit_watch_t *watch);
 

@@ -75,8 +75,11 @@ static tac_status_t follow_plain_queue(tac_adapter_lane_t *lane) {
   cl_event end = NULL;
   TRY(OCL_CALL(clEnqueueMarkerWithWaitList, lane->plain, 0, NULL, &end));
   tac_status_t status = OCL_CALL(clFlush, lane->plain);
+  if (status == TAC_OK && lane->device->waits_hang_exit) {
+    ocl_exit_await_if_late(end);
+    ocl_exit_insist_on(&lane->exit_watch, end);
+  }
   if (status == TAC_OK) status = OCL_CALL(clEnqueueBarrierWithWaitList, lane->queue, 1, &end, NULL);
-  if (lane->device->waits_hang_exit) ocl_exit_insist_on(&lane->exit_watch, end);
   ocl.clReleaseEvent(end);
   return status;
 }

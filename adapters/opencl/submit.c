@@ -13,6 +13,7 @@ static tac_status_t gather_waits(tac_adapter_lane_t *lane, const tac_adapter_sub
   if (!waits) return ADAPTER_OUT_OF_MEMORY("a wait list");
   for (uint32_t i = 0; i < submit->wait_count; i++) {
     TRY(ocl_event_prepare_wait(submit->waits[i], &waits[*out_count]));
+    if (lane->device->waits_hang_exit) ocl_exit_await_if_late(waits[*out_count]);
     *out_count += waits[*out_count] != NULL;
   }
   if (*out_count > 0) *out_waits = waits;

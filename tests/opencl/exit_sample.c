@@ -1,7 +1,9 @@
 // Usage: opencl_exit_sample main|thread|stuck
-// Exits with work in flight: from the main thread, from another, or with one queue that never ends
-// and two that depend on each other for longer than exit is patient. It must end, with the status
-// 0. In the first two ways the work must have ended before an exit handler runs.
+// Exits with work in flight, and must end with the status 0.
+//   main    from the main thread, whose last exit handler adds more work
+//   thread  from another thread
+//   stuck   one queue never ends, and two depend on each other for longer than exit is patient
+// In the first two, the work must have ended before an exit handler runs.
 #include <CL/cl.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -19,6 +21,9 @@ static const char source[] =
     "  *x = v;\n"
     "}\n";
 
+static tac_kernel_t *kernel;
+static tac_queue_t *queues[3];
+static void *word;
 static cl_event last;
 
 static void require(bool holds, const char *what) {
@@ -37,7 +42,7 @@ static void check_ended(void) {
   require(state == CL_COMPLETE, "an exit handler ran beside the work");
 }
 
-static cl_event block(tac_device_t *device, tac_queue_t *queue, void *word) {
+static cl_event block(tac_device_t *device, tac_queue_t *queue) {
   tac_native_device_t natives = {.struct_size = sizeof natives};
   void *native = NULL;
   require_ok(tac_device_get_native(device, &natives));
@@ -53,25 +58,19 @@ static void *unblock_late(void *gate) {
   return NULL;
 }
 
-// Kernels that take turns on two queues, each behind a barrier that waits for the one before.
-static void enqueue(tac_device_t *device, bool is_stuck) {
+static void prepare(tac_device_t *device) {
   const tac_program_desc_t desc = {
       .struct_size = sizeof desc, .image = source, .image_bytes = strlen(source)};
   tac_program_t *program = NULL;
-  static tac_kernel_t *kernel;
-  static tac_queue_t *queues[3];
-  static tac_event_t *event;
-  void *word = NULL;
   require_ok(tac_program_build(device, &desc, &program));
   require_ok(tac_kernel_create(program, "spin", &kernel));
   require_ok(tac_memory_allocate(device, TAC_MEMORY_DEVICE, 4, 0, &word));
   for (int i = 0; i < 3; i++) require_ok(tac_queue_create(device, NULL, &queues[i]));
-  if (is_stuck) {
-    pthread_t thread;
-    block(device, queues[2], word);
-    require(pthread_create(&thread, NULL, unblock_late, block(device, queues[0], word)) == 0,
-            "no thread");
-  }
+}
+
+// Kernels that take turns on two queues, each behind a barrier that waits for the one before.
+static void enqueue(void) {
+  static tac_event_t *event;
   const tac_arg_t arg = tac_kernels_pointer(word);
   const tac_launch_t launch = tac_kernels_launch(kernel, 1, &arg, 1);
   for (int i = 0; i < 20; i++) {
@@ -80,11 +79,11 @@ static void enqueue(tac_device_t *device, bool is_stuck) {
     require_ok(tac_queue_launch(queues[i % 2], &launch, 0, NULL, &event));
   }
   require_ok(tac_event_get_native(event, (void **)&last));
-  clRetainEvent(last);
 }
 
 static void *enqueue_and_exit(void *device) {
-  enqueue(device, false);
+  prepare(device);
+  enqueue();
   exit(0);
 }
 
@@ -98,9 +97,18 @@ int main(int argc, char **argv) {
     require(pthread_create(&thread, NULL, enqueue_and_exit, device) == 0, "no thread");
     pthread_join(thread, NULL);
   }
-  bool is_stuck = strcmp(argv[1], "stuck") == 0;
-  enqueue(device, is_stuck);
-  // As late as a compiler's own.
-  if (!is_stuck) require(atexit(check_ended) == 0, "no handler");
+  if (strcmp(argv[1], "stuck") == 0) {
+    pthread_t thread;
+    prepare(device);
+    block(device, queues[2]);
+    require(pthread_create(&thread, NULL, unblock_late, block(device, queues[0])) == 0,
+            "no thread");
+    enqueue();
+    return 0;
+  }
+  require(atexit(enqueue) == 0, "no handler");
+  prepare(device);
+  enqueue();
+  require(atexit(check_ended) == 0, "no handler");  // As late as a compiler's own.
   return 0;
 }
