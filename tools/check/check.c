@@ -3,9 +3,10 @@
 
 #include "commands.h"
 #include "devices.h"
+#include "gather.h"
 #include "load.h"
 #include "output.h"
-#include "report.h"
+#include "print.h"
 #include "scenarios.h"
 
 static const struct {
@@ -28,6 +29,9 @@ static const scenario_t scenarios[] = {
     {"barriers", "two queues that hand work back and forth", scenario_barriers, 5000},
     {"graph", "the same as a graph, which must be one chain", scenario_graph, 1000},
     {"overlap", "two independent kernels on an out-of-order queue", scenario_overlap, 100},
+    {"witness", "times against what the host sees kernels do", scenario_witness, 400},
+    {"durations", "kernels that spin for 1, 10 and 1,000 us by their own clock", scenario_durations,
+     450},
     {"ageing-asleep", "a 10 us kernel before and after a sleep, and asked late",
      scenario_ageing_asleep, 0},
     {"ageing-busy", "a 10 us kernel, launched all the while", scenario_ageing_busy, 0}};
@@ -35,7 +39,8 @@ static const scenario_t scenarios[] = {
 enum { DEFAULT_TRIAL_NS = 400000000 };
 
 typedef struct {
-  const char *selector;
+  const char *selector, *report, *parts;
+  const char *strategy_list, *scenario_list;
   uint64_t strategies, scenarios;  // A bit for each.
   uint64_t events, load, ageing_seconds;
   bool json;
@@ -55,7 +60,7 @@ static void print_scenarios(void) {
       "\nA violation is a broken promise of the timeline, or a wrong result. A shift is a time "
       "that\n"
       "Tactus moved to keep a promise; BEYOND counts those larger than the event's uncertainty.\n"
-      "The secondary-stream strategy races by design, so expect shifts there.");
+      "Those are violations too, except under secondary-stream, which races by design.");
 }
 
 static json_t *run_scenario(check_t *check, fixture_t *fixture, const char *strategy,
@@ -70,6 +75,7 @@ static json_t *run_scenario(check_t *check, fixture_t *fixture, const char *stra
                    .deadline_ns = tac_time_now_ns() + DEFAULT_TRIAL_NS,
                    .ageing_seconds = settings->ageing_seconds,
                    .result = allocated(json_pack("{ss}", "name", scenario->name))};
+  trial.tally.allows_shifts = fixture->submit_time == TAC_SUBMIT_TIME_SECONDARY_STREAM;
   if (settings->events) {
     // The other scenarios keep their proportion to the first.
     trial.events = settings->events * scenario->events / scenarios[0].events;
@@ -132,14 +138,13 @@ static json_t *run_device(check_t *check, tac_device_t *device) {
 }
 
 static settings_t parse(int argc, char **argv) {
-  settings_t settings = {0};
-  const char *strategy_list = NULL;
-  const char *scenario_list = "all";
+  settings_t settings = {.scenario_list = "all"};
   const option_t options[] = {
       OPTION_DEVICE(&settings.selector),
-      {"scenarios", "LIST", "only these scenarios, separated by commas", .text = &scenario_list},
+      {"scenarios", "LIST", "only these scenarios, separated by commas",
+       .text = &settings.scenario_list},
       {"submit-time", "LIST", "only these of host-clock, event-dependency, secondary-stream",
-       .text = &strategy_list},
+       .text = &settings.strategy_list},
       {"events", "N", "exactly N events in ordering, and fewer elsewhere, however long it takes",
        .number = &settings.events, .least = 1, .most = 1000000000000},
       {"load", "N", "have N other processes load the device meanwhile", .number = &settings.load,
@@ -147,11 +152,17 @@ static settings_t parse(int argc, char **argv) {
       {"ageing", "SECONDS",
        "add the ageing scenarios, each that long; by default for host-clock only",
        .number = &settings.ageing_seconds, .least = 1, .most = 366 * 86400},
+      {"report", "FILE", "also run the suite and the benchmark, and write it all to FILE",
+       .text = &settings.report},
+      {"parts", "LIST", "of a report, only these of check, suite, bench", .text = &settings.parts},
       {0}};
   options_parse(&check_command, options, argc, argv, &settings.json);
-  if (!strategy_list) strategy_list = settings.ageing_seconds ? "host-clock" : "all";
-  settings.strategies = OPTIONS_CHOOSE("submit-time", strategy_list, strategies);
-  settings.scenarios = OPTIONS_CHOOSE("scenarios", scenario_list, scenarios);
+  if (settings.parts && !settings.report) die(EXIT_USAGE, "--parts needs --report");
+  if (settings.report && !*settings.report) die(EXIT_USAGE, "--report names no file");
+  if (!settings.strategy_list)
+    settings.strategy_list = settings.ageing_seconds ? "host-clock" : "all";
+  settings.strategies = OPTIONS_CHOOSE("submit-time", settings.strategy_list, strategies);
+  settings.scenarios = OPTIONS_CHOOSE("scenarios", settings.scenario_list, scenarios);
   bool all = settings.scenarios + 1 == 1ULL << COUNT_OF(scenarios);
   for (size_t i = 0; i < COUNT_OF(scenarios); i++) {
     if (scenarios[i].events || settings.ageing_seconds || !(settings.scenarios >> i & 1)) continue;
@@ -161,8 +172,29 @@ static settings_t parse(int argc, char **argv) {
   return settings;
 }
 
+// Passes the settings on to the check of each device.
+static int write_report(const settings_t *settings) {
+  char *arguments[9] = {text_format("tactus"),
+                        text_format("check"),
+                        text_format("--json"),
+                        text_format("--scenarios=%s", settings->scenario_list),
+                        text_format("--submit-time=%s", settings->strategy_list),
+                        text_format("--load=%" PRIu64, settings->load)};
+  size_t count = 6;
+  if (settings->events) arguments[count++] = text_format("--events=%" PRIu64, settings->events);
+  if (settings->ageing_seconds) {
+    arguments[count++] = text_format("--ageing=%" PRIu64, settings->ageing_seconds);
+  }
+  const int code = gather_report(&(gather_t){settings->report, settings->selector,
+                                             settings->parts ? settings->parts : "all", arguments,
+                                             settings->json});
+  while (count) free(arguments[--count]);
+  return code;
+}
+
 static int check_main(int argc, char **argv) {
   check_t check = {.settings = parse(argc, argv)};
+  if (check.settings.report) return write_report(&check.settings);
   tac_device_t **devices = devices_select(check.settings.selector);
   if (!devices[0]) devices_die_of_none(check.settings.selector);
   json_t *results = json_array();

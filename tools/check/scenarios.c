@@ -18,6 +18,10 @@ bool trial_goes_on(trial_t *trial) {
   return !trial->tally.events || (trial->tally.events < trial->events && now < trial->deadline_ns);
 }
 
+void trial_note(trial_t *trial, const char *note) {
+  json_object_set_new(trial->result, "note", json_string(note));
+}
+
 bool spin_prepare(fixture_t *fixture, uint64_t duration_ns, spin_t *out_spin) {
   out_spin->duration_ns = duration_ns;
   out_spin->arg = (tac_arg_t){TAC_ARG_VALUE, sizeof duration_ns, &out_spin->duration_ns};

@@ -18,11 +18,16 @@ typedef struct {
 // Whether to run another round; true for the first. Shows the progress of a long trial.
 bool trial_goes_on(trial_t *trial);
 
+// Says what the scenario could not do on this device.
+void trial_note(trial_t *trial, const char *note);
+
 bool scenario_ordering(trial_t *trial);
 bool scenario_tags(trial_t *trial);
 bool scenario_barriers(trial_t *trial);
 bool scenario_graph(trial_t *trial);
 bool scenario_overlap(trial_t *trial);
+bool scenario_witness(trial_t *trial);
+bool scenario_durations(trial_t *trial);
 bool scenario_ageing_asleep(trial_t *trial);
 bool scenario_ageing_busy(trial_t *trial);
 

@@ -19,6 +19,11 @@ void tally_event(tally_t *tally, const tac_times_t *times, uint64_t before_ns, u
                "out of order: before the call %" PRIu64 ", submit %" PRIu64 ", start %" PRIu64
                ", end %" PRIu64 ", after the wait %" PRIu64,
                before_ns, times->submit_ns, times->start_ns, times->end_ns, after_ns);
+  tally_expect(tally, tally->allows_shifts || times->shift_ns <= times->uncertainty_ns,
+               "a time had to be shifted by %" PRIu64 " ns, beyond its uncertainty of %" PRIu64
+               " ns",
+               times->shift_ns, times->uncertainty_ns);
+  tally->exact += times->kind == TAC_TIME_EXACT;
   tally->shifted += times->shift_ns > 0;
   tally->shifted_beyond_uncertainty += times->shift_ns > times->uncertainty_ns;
   if (times->shift_ns > tally->largest_shift_ns) tally->largest_shift_ns = times->shift_ns;
@@ -39,6 +44,7 @@ void tally_describe(const tally_t *tally, json_t *object) {
   double events = tally->events ? (double)tally->events : 1;
   COUNT(events);
   COUNT(violations);
+  COUNT(exact);
   COUNT(shifted);
   json_object_set_new(object, "shifted_share", json_real((double)tally->shifted / events));
   COUNT(largest_shift_ns);

@@ -5,9 +5,11 @@
 #include <jansson.h>
 #include <tactus/tactus.h>
 
-// Starts as zeros.
+// Starts as zeros, but for its first member.
 typedef struct {
+  bool allows_shifts;  // even those beyond the uncertainty
   uint64_t events, violations;
+  uint64_t exact;  // events whose times are of that kind
   uint64_t shifted, shifted_beyond_uncertainty, largest_shift_ns;
   uint64_t largest_uncertainty_ns;
   double total_uncertainty_ns;

@@ -1,4 +1,4 @@
-#include "report.h"
+#include "print.h"
 
 #include "devices.h"
 #include "output.h"
@@ -30,6 +30,7 @@ static void print_findings(const char *strategy, const json_t *scenario) {
     }
     putchar('\n');
   }
+  if (*text_at(scenario, "note")) printf("%s, %s: %s\n", strategy, name, text_at(scenario, "note"));
   if (*text_at(scenario, "first_violation")) {
     printf("VIOLATION: %s, %s: %s\n", strategy, name, text_at(scenario, "first_violation"));
   }
@@ -50,22 +51,61 @@ static void print_strategy(const json_t *strategy) {
   }
 }
 
-void check_print(const json_t *device) {
-  device_print_heading(device);
-  const json_t *strategies = json_object_get(device, "strategies");
-  table_t table = table_start(
-      "llrrrrrrr", (const char *[]){"SUBMIT TIME", "SCENARIO", "EVENTS", "VIOLATIONS", "SHIFTED",
-                                    "MAX SHIFT", "BEYOND", "UNCERTAINTY", "MAX"});
+static void add_durations(table_t *table, const json_t *strategy, const json_t *scenario) {
+  const json_t *durations = json_object_get(scenario, "durations");
+  if (!json_array_size(durations)) return;
+  const double exact = number_at(scenario, "exact");
+  const char *kind = exact == number_at(scenario, "events") ? "exact" : "mixed";
+  table_add(table, "%s", text_at(strategy, "submit_time"));
+  table_add(table, "%s", exact ? kind : "bracket");
+  size_t index;
+  json_t *duration;
+  json_array_foreach(durations, index, duration) {
+    table_add(table, "%+.2f us", number_at(duration, "idle_error_ns") / 1000);
+    table_add(table, "%+.2f us", number_at(duration, "busy_error_ns") / 1000);
+  }
+}
+
+// Has `add` make the rows for each scenario of each strategy.
+static void add_rows(table_t *table, const json_t *strategies,
+                     void (*add)(table_t *table, const json_t *strategy, const json_t *scenario)) {
   size_t index;
   json_t *strategy;
   json_array_foreach(strategies, index, strategy) {
     size_t position;
     json_t *scenario;
     json_array_foreach(json_object_get(strategy, "scenarios"), position, scenario) {
-      add_row(&table, strategy, scenario);
+      add(table, strategy, scenario);
     }
   }
+}
+
+static void print_durations(const json_t *strategies) {
+  table_t table =
+      table_start("llrrrrrr", (const char *[]){"SUBMIT TIME", "TIMES", "1 us IDLE", "BUSY",
+                                               "10 us IDLE", "BUSY", "1000 us IDLE", "BUSY"});
+  const size_t headings = json_array_size(table.cells);
+  add_rows(&table, strategies, add_durations);
+  if (json_array_size(table.cells) == headings) {
+    json_decref(table.cells);
+    return;
+  }
+  puts("\nHow far a kernel that spins for so long, by its own clock, reads from that (median):");
   table_finish(&table, stdout);
+  putchar('\n');
+}
+
+void check_print(const json_t *device) {
+  device_print_heading(device);
+  const json_t *strategies = json_object_get(device, "strategies");
+  table_t table = table_start(
+      "llrrrrrrr", (const char *[]){"SUBMIT TIME", "SCENARIO", "EVENTS", "VIOLATIONS", "SHIFTED",
+                                    "MAX SHIFT", "BEYOND", "UNCERTAINTY", "MAX"});
+  add_rows(&table, strategies, add_row);
+  table_finish(&table, stdout);
+  print_durations(strategies);
+  size_t index;
+  json_t *strategy;
   json_array_foreach(strategies, index, strategy) print_strategy(strategy);
   device_print_errors(device);
 }
