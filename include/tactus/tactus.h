@@ -545,7 +545,7 @@ typedef struct tac_queue_desc_t {
 } tac_queue_desc_t;
 
 /* A null `desc` gives an in-order queue. Errors: UNSUPPORTED submit time; INVALID_ARGUMENT for a
- * bad TACTUS_SUBMIT_TIME or TACTUS_TRACE. */
+ * bad TACTUS_SUBMIT_TIME, TACTUS_BATCH or TACTUS_TRACE. */
 TAC_API tac_status_t tac_queue_create(tac_device_t *device, const tac_queue_desc_t *desc,
                                       tac_queue_t **out_queue);
 TAC_API tac_status_t tac_queue_retain(tac_queue_t *queue);

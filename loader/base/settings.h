@@ -11,6 +11,8 @@
 #define SETTING_ADAPTER_PATH "TACTUS_ADAPTER_PATH"
 // host-clock, event-dependency or secondary-stream, for queues that do not choose.
 #define SETTING_SUBMIT_TIME "TACTUS_SUBMIT_TIME"
+// on, off or random: whether launches are batched, for queues made from now on.
+#define SETTING_BATCH "TACTUS_BATCH"
 // Explains loading and errors on standard error, unless it is 0, off, no or false.
 #define SETTING_LOG "TACTUS_LOG"
 // The file that receives a trace of every command, unless it is one of those words.

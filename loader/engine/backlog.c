@@ -1,6 +1,7 @@
 #include "engine/backlog.h"
 
 #include "base/host_call.h"
+#include "engine/chain.h"
 #include "engine/event_state.h"
 #include "engine/progress.h"
 #include "engine/submit.h"
@@ -78,7 +79,11 @@ static tac_status_t run(tac_event_t *event) {
   TRY(waits_check_results(event));
   const command_t *command = event->held.kept.command;
   if (event->held.runs_on_host) return run_on_host(event, command);
-  if (command->native.kind != TAC_COMMAND_NATIVE) return submit(event, &command->native);
+  if (command->native.kind != TAC_COMMAND_NATIVE) {
+    TRY(submit(event, &command->native));
+    chain_note_taken(command);
+    return TAC_OK;
+  }
   native_call_t call;
   command_begin_native(&call, command);
   return command_native_result(&call, submit(event, &call.command));
@@ -123,6 +128,49 @@ static bool finish(lane_t *lane, tac_event_t *event) {
   return has_more;
 }
 
+// ---- Running launches together, as they would have been in a batch ----
+
+// Those at the front that nobody waits for, and that wait for nothing but their lane.
+static void find_run(lane_t *lane, chain_run_t *run, tac_event_t **out_events) {
+  ring_lock(&lane->ring);
+  uint64_t first = ring_first_held(&lane->ring);
+  for (run->count = 0; run->count < MIN(lane->ring.held, CHAIN_MAX_LENGTH); run->count++) {
+    tac_event_t *event = ring_at(&lane->ring, first + run->count);
+    const command_t *command = event->held.kept.command;
+    bool is_plain = event->held.may_be_chained && event_is_forgotten(event) &&
+                    !event->held.needs_quiet && !event->status.parked;
+    run->shapes[run->count] = is_plain ? chain_shape_of(command) : 0;
+    if (run->shapes[run->count] == 0) break;
+    run->commands[run->count] = command;
+    run->sequence = event->place.sequence;
+    out_events[run->count] = event;
+  }
+  ring_unlock(&lane->ring);
+}
+
+// Returns the record that is to be finished next, or NULL if no chain was launched.
+static tac_event_t *run_chain(lane_t *lane) {
+  chain_run_t run;
+  tac_event_t *events[CHAIN_MAX_LENGTH];
+  find_run(lane, &run, events);
+  uint32_t count = chains_launch(lane, &run);
+  if (count == 0) return NULL;
+  tac_event_t *last = events[count - 1];
+  if (submit(last, &submit_marker) != TAC_OK) {  // All that is left to them is their order.
+    for (uint32_t i = 0; i < count; i++)
+      command_init(events[i]->held.kept.command, TAC_COMMAND_LAUNCH);
+    return NULL;
+  }
+  ring_lock(&lane->ring);
+  for (uint32_t i = 0; i + 1 < count; i++) {
+    ring_note_signal(events[i], last);
+    event_raise_state(events[i], EVENT_SUBMITTED);
+    ring_pass_held(&lane->ring);
+  }
+  ring_unlock(&lane->ring);
+  return last;
+}
+
 // ---- Running them in order ----
 
 static tac_event_t *next_held(lane_t *lane) {
@@ -136,6 +184,11 @@ static void drain(job_t *job) {
   lane_t *lane = CONTAINER_OF(job, lane_t, backlog.drain);
   for (bool has_more = true; has_more;) {
     tac_event_t *event = next_held(lane);
+    tac_event_t *chained = event->held.may_be_chained ? run_chain(lane) : NULL;
+    if (chained) {
+      has_more = finish(lane, chained);
+      continue;
+    }
     if (!reach_turn((turn_t){lane, BRIEF_WAIT_NS}, event)) return;
     bool is_call = calls_program(event);
     if (is_call && !host_call_begin(job, event->held.signal_mask)) return;
@@ -187,17 +240,25 @@ tac_status_t backlog_run_native(tac_event_t *event) {
 
 // ---- Holding one ----
 
-tac_status_t backlog_prepare(tac_event_t *event, const command_t *command) {
+tac_status_t backlog_prepare(tac_event_t *event, const command_t *command, bool is_reported) {
   event_held_t *held = &event->held;
   held->runs_on_host = command->native.kind == TAC_COMMAND_HOST_FUNCTION || !event->lane->native;
   held->needs_quiet = held->runs_on_host;
   held->is_told = false;
+  held->may_be_chained = event->lane->batch.mode != BATCH_OFF && !event->lane->is_shared &&
+                         command->native.kind == TAC_COMMAND_LAUNCH && event->waits.count == 0 &&
+                         !is_reported;
   if (command_calls_program(command)) {
     TRY(host_call_check_room());
     held->signal_mask = process_signal_mask();
   }
-  if (!held->runs_on_host) TRY(event_need_native(event));
+  if (!held->runs_on_host && !held->may_be_chained) TRY(event_need_native(event));
   return command_keep(&held->kept, command);
+}
+
+void backlog_prepare_failed(tac_event_t *event) {
+  event->held.needs_quiet = event->held.is_told = true;
+  event->held.may_be_chained = false;
 }
 
 OUT_OF_LINE bool backlog_hold(tac_event_t *event, backlog_runner_t runner) {

@@ -9,7 +9,9 @@
 #include "engine/lane.h"
 
 // Copies the command into its record.
-tac_status_t backlog_prepare(tac_event_t *event, const command_t *command);
+tac_status_t backlog_prepare(tac_event_t *event, const command_t *command, bool is_reported);
+// In place of that, for one that has failed, and whose queue has been told.
+void backlog_prepare_failed(tac_event_t *event);
 
 // Who runs the backlog, if a record is its first. A worker runs the held commands in order, and
 // parks itself on whatever they wait for.

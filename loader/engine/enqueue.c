@@ -1,6 +1,8 @@
 #include "engine/enqueue.h"
 
 #include "engine/backlog.h"
+#include "engine/batch.h"
+#include "engine/chain.h"
 #include "engine/place.h"
 #include "engine/progress.h"
 #include "engine/submit.h"
@@ -29,7 +31,9 @@ tac_status_t lane_enqueue(lane_t *lane, const lane_work_t *work) {
   if (work->command->native.kind == TAC_COMMAND_MARKER && !place_needs_record(lane, work)) {
     return TAC_OK;
   }
-  return place_work(lane, work, next_sequence(lane));
+  uint64_t sequence = next_sequence(lane);
+  return lane->batch.mode == BATCH_OFF ? place_work(lane, work, sequence)
+                                       : batch_enqueue(lane, work, sequence);
 }
 
 static tac_status_t fence_if(bool is_needed, lane_t *lane, tac_event_t **out_fence) {
@@ -42,6 +46,7 @@ static tac_status_t fence_if(bool is_needed, lane_t *lane, tac_event_t **out_fen
 }
 
 tac_status_t lane_fence(lane_t *lane, tac_event_t **out_fence) {
+  batch_flush(lane);
   return fence_if(has_loose(lane) || lane->is_shared, lane, out_fence);
 }
 
@@ -59,6 +64,7 @@ static tac_status_t query_fence(bool is_needed, lane_t *lane, tac_event_t **out_
 }
 
 tac_status_t lane_query(lane_t *lane, tac_event_t **out_probe) {
+  batch_flush(lane);
   backlog_start(lane);
   if (lane->ring.held > 0) return TAC_NOT_READY;
   if (lane->device->adapter->lane_query && (has_loose(lane) || lane->is_shared)) {
@@ -74,17 +80,19 @@ tac_status_t lane_query(lane_t *lane, tac_event_t **out_probe) {
 }
 
 bool lane_probe(lane_t *lane) {
-  if (lane->ring.held > 0) return false;
+  if (lane->ring.held > 0 || batch_has_launches(lane)) return false;
   (void)lane_query(lane, NULL);
   return true;
 }
 
 tac_status_t lane_flush(lane_t *lane) {
+  batch_flush(lane);
   backlog_start(lane);
   return submit_flush(lane);
 }
 
 tac_status_t lane_share(lane_t *lane, tac_event_t **out_held) {
+  batch_flush(lane);
   if (lane->ring.held > 0) *out_held = ring_ref_last(&lane->ring);
   if (*out_held || lane->is_shared) return TAC_OK;
   TRY(device_check_alive(lane->device));
@@ -95,4 +103,11 @@ tac_status_t lane_share(lane_t *lane, tac_event_t **out_held) {
 void lane_unshare(lane_t *lane, bool is_wrapped) {
   if (lane->is_shared && !is_wrapped && lane->ring.held == 0) next_sequence(lane);
   lane_end_sharing(lane);
+}
+
+void lane_trim(lane_t *lane) {
+  batch_flush(lane);
+  batch_close(lane);
+  chains_empty(lane);
+  event_pool_put_spares(&lane->spares);
 }

@@ -26,6 +26,9 @@ bool lane_probe(lane_t *lane);
 // Has the driver start its work.
 tac_status_t lane_flush(lane_t *lane);
 
+// Gives up what it keeps for reuse.
+void lane_trim(lane_t *lane);
+
 // Tells the adapter that the caller is about to get the native handle. If commands are held back,
 // it only gives the last one's record, with a reference.
 tac_status_t lane_share(lane_t *lane, tac_event_t **out_held);

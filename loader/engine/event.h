@@ -11,6 +11,7 @@
 // The state only rises, under the lock of the event's lane. Seeing a state makes visible all that
 // was written on the way to it.
 typedef enum {
+  EVENT_BATCHED,    // In a batch that is still being filled, and not yet in its lane's ring.
   EVENT_HELD,       // Not with the driver: held back, running on the host, or not yet signalled.
   EVENT_SUBMITTED,  // Its native event will complete.
   EVENT_COMPLETE,   // It has ended, and so has all that it follows. Its failure is final.
@@ -39,6 +40,7 @@ typedef struct {
   uint64_t index;
   uint64_t sequence;     // See lane_t.
   uint64_t observed_ns;  // When it was first known to have ended.
+  uint32_t to_signal;    // Unless 0, it has no native event: the record this far on tells its end.
   bool follows_loose;    // Commands that have no record come right before it.
 } event_place_t;
 
@@ -70,8 +72,9 @@ typedef struct {
 // backlog.c, while it is held back.
 typedef struct {
   kept_command_t kept;
-  bool runs_on_host;          // A host function, or a marker on a lane that has no native one.
-  bool needs_quiet;           // It runs, or fails, only once all that it follows has ended.
+  bool runs_on_host;  // A host function, or a marker on a lane that has no native one.
+  bool needs_quiet;   // It runs, or fails, only once all that it follows has ended.
+  bool may_be_chained;
   bool is_told;               // The caller knows of its failure, so a finish does not report it.
   signal_mask_t signal_mask;  // For the program's own code.
 } event_held_t;

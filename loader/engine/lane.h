@@ -1,8 +1,9 @@
 // A lane runs commands strictly in order, on one native stream, list or queue. A command gets a
 // record, which is an event, only if something needs one.
 //
-// One thread at a time feeds a lane: the one that holds its queue's lock. But once a command is
-// held back, so is each after it, and the native lane is the backlog's until none is left.
+// One thread at a time feeds a lane: the one that holds its queue's lock, or its batch's while
+// that has launches. But once a command is held back, so is each after it, and the native lane is
+// the backlog's until none is left.
 //
 // Lanes are reused but never freed, so an event can always take its lane's lock. Each part of a
 // lane is written by the file that it names.
@@ -10,6 +11,7 @@
 #define TACTUS_LOADER_ENGINE_LANE_H_
 
 #include "base/deadline.h"
+#include "base/lock.h"
 #include "device/device.h"
 #include "engine/attention.h"
 #include "engine/event_pool.h"
@@ -25,6 +27,36 @@ typedef struct {
   first_failure_t *failure;  // Since the queue was last finished.
 } lane_owner_t;
 
+// chain.c
+typedef struct {
+  lock_t lock;  // Guards the rest, and is held while a chain is launched.
+  bool is_eager;
+  atomic_bool is_building;
+  uint32_t count;
+  struct chain *first;
+  uint64_t launch_count;
+  uint64_t next_order_at;  // The launch_count before which none is built, after a refusal.
+  uint8_t seen[256];       // Fingerprints of the shapes that were asked for lately.
+} chains_t;
+
+typedef enum { BATCH_OFF, BATCH_ON, BATCH_RANDOM } batch_mode_t;
+
+// batch.c
+typedef struct {
+  // For whoever holds the queue's lock.
+  batch_mode_t mode;
+  uint32_t streak;   // Launches since the last pause.
+  uint64_t last_ns;  // When the last of them returned.
+  uint32_t target;   // How many go next; 0 at the start of a burst.
+  uint32_t random;
+
+  lock_t lock;  // Guards the rest. While the batch has launches, its holder feeds the lane.
+  _Atomic uint32_t count;  // Falls only once they are with the driver.
+  uint32_t first;
+  struct batch_slot *slots;
+  deadline_t deadline;
+} batch_t;
+
 typedef struct lane {
   tac_device_t *device;
   tac_adapter_lane_t *native;  // NULL until it is opened, and for the lane of a wrapped event.
@@ -36,6 +68,7 @@ typedef struct lane {
 
   uint64_t sequence;      // enqueue.c: the number of its last command. It rises for good.
   event_spares_t spares;  // event_pool.c
+  batch_t batch;
   ring_t ring;            // ring.c
   attention_t attention;  // attention.c
   struct {                // timeline.c, under the lane's lock
@@ -53,6 +86,7 @@ typedef struct lane {
     _Atomic uint64_t at;  // The tail at which an enqueue next retires finished records.
     uint64_t last_asked_at;
   } tidy;
+  chains_t chains;
 } lane_t;
 
 // A lane that has no native one yet.

@@ -7,8 +7,7 @@
 #include "engine/timeline.h"
 #include "engine/waits.h"
 
-// Gives the record its references.
-static void hand_out(tac_event_t *event, const lane_work_t *work) {
+void place_hand_out(tac_event_t *event, const lane_work_t *work) {
   timeline_note_replay(event, work->replay);
   observer_begin(event, work);
   handle_init(
@@ -21,10 +20,10 @@ static void hand_out(tac_event_t *event, const lane_work_t *work) {
 // NOLINTBEGIN(misc-no-recursion): one level deep, since no adapter holds a marker back.
 
 // A held command may have to wait on the host for the work before it, so that needs a record.
-OUT_OF_LINE static tac_status_t prepare_to_hold(tac_event_t *event, const command_t *command) {
+OUT_OF_LINE static tac_status_t prepare_to_hold(tac_event_t *event, const lane_work_t *work) {
   lane_t *lane = event->lane;
   uint64_t sequence = event->place.sequence;
-  TRY(backlog_prepare(event, command));
+  TRY(backlog_prepare(event, work->command, work->is_reported));
   if (lane->ring.held > 0 || !lane->native || !lane_is_loose_before(lane, sequence)) return TAC_OK;
   return place_fence(lane, sequence - 1, NULL);
 }
@@ -49,7 +48,7 @@ static tac_status_t submit_or_prepare(tac_event_t *event, const lane_work_t *wor
     }
     *route = (route_t){false, BACKLOG_BY_WAITER};
   }
-  return prepare_to_hold(event, work->command);
+  return prepare_to_hold(event, work);
 }
 
 OUT_OF_LINE static void give_back(tac_event_t *event) {
@@ -68,7 +67,7 @@ static tac_status_t place_record(lane_t *lane, const lane_work_t *work, uint64_t
     give_back(event);
     return status;
   }
-  hand_out(event, work);
+  place_hand_out(event, work);
   if (route.is_ready) {
     event_begin_in(event, EVENT_SUBMITTED);
     ring_append(&lane->ring, event, lane_is_loose_before(lane, sequence));
@@ -101,4 +100,14 @@ tac_status_t place_work(lane_t *lane, const lane_work_t *work, uint64_t sequence
 
 bool place_needs_record(const lane_t *lane, const lane_work_t *work) {
   return work->out_event || work->out_record || work->is_reported || waits_matter(lane, work);
+}
+
+void place_failed(tac_event_t *event, uint64_t sequence) {
+  lane_t *lane = event->lane;
+  if (lane->ring.held == 0 && lane->ring.last_sequence < sequence) {
+    (void)place_fence(lane, sequence, NULL);
+  }
+  ring_number(event, lane->ring.last_sequence);  // Without that fence, the lane stays loose.
+  backlog_prepare_failed(event);
+  backlog_hold(event, BACKLOG_BY_WORKER);
 }

@@ -4,6 +4,13 @@
 
 #include "engine/lane.h"
 
+// Gives a new record its references.
+void place_hand_out(tac_event_t *event, const lane_work_t *work);
+
+// For a record that has failed outside the ring, which has room for it and a fence. It ends after
+// the lane's commands so far, the last of which has that number.
+void place_failed(tac_event_t *event, uint64_t sequence);
+
 // Also if the command is not held back.
 bool place_needs_record(const lane_t *lane, const lane_work_t *work);
 

@@ -40,7 +40,7 @@ static void notice_loss(const lane_t *lane, const tac_event_t *blocker) {
 OUT_OF_LINE static void find_failure(lane_t *lane, tac_event_t *event) {
   const tac_adapter_t *adapter = lane->device->adapter;
   tac_status_t status = waits_check_results(event);
-  if (status == TAC_OK && adapter->event_get_result) {
+  if (status == TAC_OK && adapter->event_get_result && !event->place.to_signal) {
     status = adapter->event_get_result(event->native);
   }
   if (status == TAC_OK) return;
@@ -104,14 +104,8 @@ static tac_status_t query_native(tac_event_t *event) {
   return status;
 }
 
-tac_status_t progress_query(tac_event_t *event) {
-  event_state_t state = event_state(event);
-  if (state >= EVENT_COMPLETE) return TAC_OK;
+static tac_status_t query_signalled(tac_event_t *event) {
   tac_device_t *device = event->device;
-  if (state < EVENT_SUBMITTED) {
-    if (device) TRY(device_check_alive(device));
-    return TAC_NOT_READY;
-  }
   for (int attempt = 1; !device->is_lost; attempt++) {
     uint64_t before_ns = device->stamps_wrap ? process_now_ns() : 0;
     tac_status_t status = device_note(device, query_native(event));
@@ -122,6 +116,24 @@ tac_status_t progress_query(tac_event_t *event) {
   completion_t completion = {{.goal = EVENT_COMPLETE, .advance = complete_some}, process_now_ns()};
   walk_to(&completion.walk, event);
   return TAC_OK;
+}
+
+OUT_OF_LINE static tac_status_t query_later(const tac_event_t *event) {
+  tac_event_t *later = ring_ref(&event->lane->ring, event->place.index + event->place.to_signal);
+  tac_status_t status = TAC_OK;
+  if (later) status = event_state(later) == EVENT_HELD ? TAC_NOT_READY : query_signalled(later);
+  event_unref(later);
+  return status;
+}
+
+tac_status_t progress_query(tac_event_t *event) {
+  event_state_t state = event_state(event);
+  if (state >= EVENT_COMPLETE) return TAC_OK;
+  if (state == EVENT_SUBMITTED) {
+    return UNLIKELY(event->place.to_signal) ? query_later(event) : query_signalled(event);
+  }
+  if (event->device) TRY(device_check_alive(event->device));
+  return TAC_NOT_READY;
 }
 
 static bool has_ended(lane_t *lane, uint64_t index) {

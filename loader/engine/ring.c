@@ -21,6 +21,7 @@ tac_status_t ring_grow(ring_t *ring, uint64_t more) {
 void ring_append(ring_t *ring, tac_event_t *event, bool follows_loose) {
   uint64_t tail = atomic_load_explicit(&ring->tail, memory_order_relaxed);
   event->place.index = tail;
+  event->place.to_signal = 0;
   event->place.follows_loose = follows_loose;
   ring->records[tail & (ring->size - 1)] = event;
   atomic_store_explicit(&ring->last_sequence, event->place.sequence, memory_order_relaxed);

@@ -65,6 +65,11 @@ static inline uint64_t ring_first_held(const ring_t *ring) {
   return ring->tail - ring->held;
 }
 
+// For a record that went to the driver in a chain, which a later record follows.
+static inline void ring_note_signal(tac_event_t *event, const tac_event_t *later) {
+  event->place.to_signal = (uint32_t)(later->place.index - event->place.index);
+}
+
 // The first held record is held no more. Returns whether others are.
 bool ring_pass_held(ring_t *ring);
 

@@ -1,5 +1,6 @@
 #include "engine/service.h"
 
+#include "engine/batch.h"
 #include "engine/pressure.h"
 #include "engine/progress.h"
 #include "engine/settle.h"
@@ -81,10 +82,16 @@ static void serve(job_t *job) {
   }
 }
 
+// At exit, before the drivers shut down.
+static void last_call(void) {
+  for (lane_t *lane = lane_first_of_all(); lane; lane = lane->next_of_all) batch_try_to_flush(lane);
+  settle_for_observers();
+}
+
 tac_status_t service_start(void) {
   static job_t service = {.run = serve};
   attention_set_service(&service);
-  process_set_last_call(settle_for_observers);
+  process_set_last_call(last_call);
   return worker_start();
 }
 

@@ -1,6 +1,7 @@
 #include "engine/wait.h"
 
 #include "engine/backlog.h"
+#include "engine/batch.h"
 #include "engine/progress.h"
 
 static bool is_put_off(tac_event_t *event) {
@@ -9,6 +10,7 @@ static bool is_put_off(tac_event_t *event) {
 
 void wait_hasten(tac_event_t *event) {
   if (!is_put_off(event)) return;
+  batch_try_to_flush(event->lane);
   backlog_start(event->lane);
 }
 
@@ -18,7 +20,9 @@ tac_status_t wait_query(tac_event_t *event) {
 }
 
 tac_status_t wait_for(tac_event_t *event, uint64_t deadline) {
-  if (deadline == TAC_WAIT_FOREVER && is_put_off(event)) backlog_run_until(event);
+  batch_flush_own();
+  if (deadline == TAC_WAIT_FOREVER && event_state(event) == EVENT_HELD && is_put_off(event))
+    backlog_run_until(event);
   wait_hasten(event);
   return progress_wait(event, deadline);
 }

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "engine/batch.h"
 #include "engine/enqueue.h"
 
 tac_status_t lanes_add(tac_queue_t *queue) {
@@ -15,6 +16,7 @@ tac_status_t lanes_add(tac_queue_t *queue) {
   }
   lane_t *lane = NULL;
   TRY(lane_create(queue->device, (lane_owner_t){queue->id, lanes->count, &queue->failure}, &lane));
+  batch_open(lane, queue->batch_mode);
   lanes->items[lanes->count++] = (berth_t){.lane = lane, .order.is_behind = true};
   return TAC_OK;
 }
@@ -29,7 +31,11 @@ tac_status_t lanes_open(const tac_queue_t *queue, lane_t *lane, void *wrapped) {
 }
 
 void lanes_release_all(tac_queue_t *queue) {
-  for (uint32_t i = 0; i < queue->lanes.count; i++) lane_release(queue->lanes.items[i].lane);
+  for (uint32_t i = 0; i < queue->lanes.count; i++) {
+    lane_t *lane = queue->lanes.items[i].lane;
+    lane_trim(lane);
+    lane_release(lane);
+  }
   free(queue->lanes.items);
   queue->lanes = (queue_lanes_t){0};
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/settings.h"
+#include "engine/batch.h"
 #include "engine/service.h"
 #include "queue/lanes.h"
 #include "queue/roster.h"
@@ -51,6 +52,8 @@ tac_status_t queue_create(tac_device_t *device, const tac_queue_desc_t *desc, bo
   static _Atomic uint64_t last_id;
   tac_queue_desc_t checked = {0};
   TRY(read_desc(device, desc, &checked));
+  batch_mode_t batch_mode = BATCH_OFF;
+  TRY(batch_read_mode(device, &batch_mode));
   TRY(device_open(device));
   TRY(service_start());
   device_clock_prepare(device);
@@ -60,6 +63,7 @@ tac_status_t queue_create(tac_device_t *device, const tac_queue_desc_t *desc, bo
   queue->id = ++last_id;
   queue->desc = checked;
   queue->is_wrapped = is_wrapped;
+  queue->batch_mode = is_wrapped ? BATCH_OFF : batch_mode;
   tac_status_t status = lanes_add(queue);
   if (status == TAC_OK) status = lanes_open(queue, queue->lanes.items[0].lane, wrapped);
   if (status != TAC_OK) {

@@ -58,6 +58,7 @@ struct tac_queue {
   uint64_t id;
   tac_queue_desc_t desc;
   bool is_wrapped;
+  batch_mode_t batch_mode;
 
   lock_t lock;                // Guards these four, and is held through an enqueue.
   struct recorder *recorder;  // graph/record.c

@@ -1,5 +1,6 @@
 #include "queue/retire.h"
 
+#include "engine/chain.h"
 #include "engine/enqueue.h"
 #include "engine/event_state.h"
 #include "engine/settle.h"
@@ -38,7 +39,8 @@ static bool try_to_retire(tac_queue_t *queue, settle_effort_t effort) {
   event_list_clear(&fences);
   if (is_parked || status != TAC_OK) return is_parked;
   for (uint32_t i = 0; i < queue->lanes.count; i++) {
-    if (!settle_lane(queue->lanes.items[i].lane, effort)) return false;
+    lane_t *lane = queue->lanes.items[i].lane;
+    if (!settle_lane(lane, effort) || (effort != SETTLE_ALL && chains_exist(lane))) return false;
   }
   dismantle(queue);
   return true;
