@@ -11,8 +11,7 @@ struct tac_kernel {
   launch_limits_t limits;
   tac_adapter_kernel_desc_t desc;
   tac_kernel_info_t info;  // Its name is interned: one pointer for equal names, never freed.
-  bool is_wrapped;
-  bool is_foreign;  // The program owns its native module, and may unload that at any time.
+  bool is_foreign;  // It or its program is wrapped, so the caller may unload its code at any time.
   struct {          // engine/chain.c
     // The local size that a driver has taken: 0 for none, and UINT64_MAX for several.
     _Atomic uint64_t proven_group;

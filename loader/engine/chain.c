@@ -35,7 +35,7 @@ void chain_note_taken(const command_t *command) {
   tac_kernel_t *kernel = command->kernel;
   uint64_t group = group_of(&command->native.as.launch);
   uint64_t proven = atomic_load_explicit(&kernel->batching.proven_group, memory_order_relaxed);
-  if (proven == group || proven == UINT64_MAX || kernel->is_wrapped || kernel->is_foreign) return;
+  if (proven == group || proven == UINT64_MAX || kernel->is_foreign) return;
   kernel->batching.proven_group = proven == 0 ? group : UINT64_MAX;
 }
 

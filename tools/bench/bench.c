@@ -7,16 +7,17 @@
 #include "output.h"
 #include "process.h"
 
-static const row_t *const rows[] = {&launch_row,         &launch_unbound_row, &event_row,
-                                    &profiled_row,       &traced_row,         &tag_row,
-                                    &barrier_row,        &times_row,          &now_row,
-                                    &wait_row,           &event_wait_row,     &upload_row,
-                                    &download_row,       &threads_row,        &first_list_row,
-                                    &graph_finalize_row, &graph_replay_row,   &graph_scale_row,
-                                    &long_run_row,       &wait_list_row,      &queues_row};
+static const row_t *const rows[] = {
+    &launch_row,       &launch_unbound_row, &event_row,        &profiled_row,    &traced_row,
+    &tag_row,          &barrier_row,        &times_row,        &now_row,         &wait_row,
+    &event_wait_row,   &upload_row,         &download_row,     &pageable_row,    &burst_row,
+    &short_bursts_row, &steady_row,         &burst_tail_row,   &long_wait_row,   &threads_row,
+    &first_list_row,   &graph_finalize_row, &graph_replay_row, &graph_scale_row, &long_run_row,
+    &wait_list_row,    &queues_row};
 
 typedef struct {
   const char *selector, *rows;
+  char *batch;      // The user's own value of the variable.
   uint64_t chosen;  // A bit for each row.
   uint64_t milliseconds;
   bool quick, json, only_loader;
@@ -71,6 +72,7 @@ static json_t *run_device(const settings_t *settings, tac_device_t *device, uint
   for (size_t i = 0; ready && i < COUNT_OF(rows); i++) {
     if (!(chosen >> i & 1)) continue;
     progress_show("%s: %s", bench.fixture.info.id, rows[i]->name);
+    setenv(SETTING_BATCH, rows[i]->is_batched ? settings->batch : "off", 1);
     if (!rows[i]->run(&bench, rows[i])) device_note_failure(result, rows[i]->name);
     fixture_clear(&bench.fixture);
   }
@@ -128,6 +130,7 @@ static int bench_main(int argc, char **argv) {
   if (settings.only_loader && !loader_rows) die(EXIT_USAGE, "those rows need a device");
   // A trace would slow every row, and take gigabytes. The row `traced` has a writer of its own.
   unsetenv(SETTING_TRACE);
+  settings.batch = allocated(strdup(setting_get_whole(SETTING_BATCH)));
   tac_device_t *loader = find_loader_device();
 
   bool ok = true;
@@ -146,6 +149,7 @@ static int bench_main(int argc, char **argv) {
                 loader_rows ? run_device(&settings, loader, loader_rows, &ok) : json_null()));
   if (settings.json) output_json(stdout, result);
   json_decref(result);
+  free(settings.batch);
   return ok ? EXIT_OK : EXIT_FAILED;
 }
 

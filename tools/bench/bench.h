@@ -6,6 +6,7 @@
 
 #include "bench/raw/raw.h"
 #include "fixture.h"
+#include "options.h"
 
 // One device's run.
 typedef struct {
@@ -43,6 +44,7 @@ struct row {
   uint32_t queue_flags;
   operation_t prepare, operation, drain;  // On a work_t.
   raw_call_id_t raw;
+  bool is_batched;  // The other rows show the cost of one command at a time, with batching off.
 };
 
 // How one operation's time becomes a figure.
@@ -80,6 +82,8 @@ void report_print(const json_t *device);
 
 extern const row_t launch_row, launch_unbound_row, event_row, profiled_row, tag_row, barrier_row,
     times_row, wait_row, event_wait_row, upload_row, download_row, now_row;
+extern const row_t burst_row, short_bursts_row, steady_row, burst_tail_row, long_wait_row,
+    pageable_row;
 extern const row_t traced_row, threads_row, first_list_row;
 extern const row_t graph_finalize_row, graph_replay_row, graph_scale_row;
 extern const row_t long_run_row, wait_list_row, queues_row;

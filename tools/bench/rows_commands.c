@@ -1,5 +1,4 @@
 // The cost of single commands.
-#include <string.h>
 #include <time.h>
 
 #include "bench.h"
@@ -131,51 +130,6 @@ static bool launch_and_wait(void *state, uint32_t index) {
 const row_t event_wait_row = {
     "event-wait", "a launch, then waiting for its event", ON_DEVICES | ON_LOADER,
     run_waits,    .operation = launch_and_wait,           .raw = RAW_EVENT_WAIT};
-
-static bool run_copies(bench_t *bench, const row_t *row) {
-  fixture_t *fixture = &bench->fixture;
-  bool pinned = fixture->info.capabilities & TAC_CAP_HOST_MEMORY;
-  work_t *work;
-  if (!work_open(bench, 0, &work)) return false;
-  work->bytes = bench->quick ? 64 << 10 : 32 << 20;
-  if (!fixture_memory(fixture, TAC_MEMORY_DEVICE, work->bytes, &work->device_memory) ||
-      !fixture_memory(fixture, pinned ? TAC_MEMORY_HOST : TAC_MEMORY_UNKNOWN, work->bytes,
-                      &work->host_memory)) {
-    return false;
-  }
-  // Untouched pages would all be the system's one page of zeros.
-  memset(work->host_memory, 1, work->bytes);
-  return TRY(tac_queue_fill(work->queue, work->device_memory, "\1", 1, work->bytes, 0, NULL,
-                            NULL)) &&
-         work_finish(work, 1) &&
-         work_compare(row, work, 1, (scale_t){"GB/s", (double)work->bytes, true});
-}
-
-static bool copy(work_t *work, void *to, const void *from) {
-  return TRY(tac_queue_copy(work->queue, to, from, work->bytes, 0, NULL, NULL)) &&
-         work_finish(work, 1);
-}
-
-static bool upload(void *state, uint32_t index) {
-  (void)index;
-  work_t *work = state;
-  return copy(work, work->device_memory, work->host_memory);
-}
-
-static bool download(void *state, uint32_t index) {
-  (void)index;
-  work_t *work = state;
-  return copy(work, work->host_memory, work->device_memory);
-}
-
-const row_t upload_row = {"upload",
-                          "32 MiB to the device, from pinned memory where there is any",
-                          ON_DEVICES,
-                          run_copies,
-                          .operation = upload,
-                          .raw = RAW_UPLOAD};
-const row_t download_row = {"download", "the same from the device", ON_DEVICES,
-                            run_copies, .operation = download,      .raw = RAW_DOWNLOAD};
 
 static bool time_now(void *state, uint32_t index) {
   (void)state, (void)index;

@@ -21,6 +21,13 @@ typedef struct {
   uint32_t graph_nodes;
 } raw_setup_t;
 
+// A launch of one dimension, with `parameters` as drivers take them.
+typedef struct {
+  void *kernel;
+  uint32_t group_count, group_size;
+  void **parameters;
+} raw_launch_t;
+
 typedef enum {
   RAW_NONE,
   RAW_LAUNCH,
@@ -57,6 +64,8 @@ typedef struct {
   size_t state_bytes;
   bool (*open)(void *state);
   void (*close)(void *state);
+  // Optional: any launch, for the rows that check their results.
+  bool (*launch)(void *state, const raw_launch_t *launch);
   raw_call_t calls[RAW_CALL_COUNT];
 } raw_backend_t;
 

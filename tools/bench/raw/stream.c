@@ -39,6 +39,12 @@ static bool launch(void *state, uint32_t index) {
   return CALL(LAUNCH_KERNEL, setup->kernel, 1, 1, 1, 1, 1, 1, 0, setup->queue, NULL, NULL);
 }
 
+static bool launch_any(void *state, const raw_launch_t *wanted) {
+  const raw_setup_t *setup = state;
+  return CALL(LAUNCH_KERNEL, wanted->kernel, wanted->group_count, 1, 1, wanted->group_size, 1, 1, 0,
+              setup->queue, wanted->parameters, NULL);
+}
+
 static bool finish(void *state, uint32_t count) {
   (void)count;
   const raw_setup_t *setup = state;
@@ -176,6 +182,7 @@ const raw_backend_t VENDOR_TABLE = {
     .state_bytes = sizeof(stream_t),
     .open = open_stream,
     .close = close_stream,
+    .launch = launch_any,
     .calls = {
         [RAW_LAUNCH] = {"launch", NULL, launch, finish},
 #ifdef PUSH_CONTEXT
