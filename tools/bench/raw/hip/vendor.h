@@ -8,7 +8,7 @@
 
 #define VENDOR_TABLE raw_hip
 #define VENDOR_BACKEND "hip"
-#define VENDOR_SONAMES "libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5"
+#define VENDOR_SONAMES "libamdhip64.so.7", "libamdhip64.so.6"
 #define VENDOR_THREAD_STATE "the device is the thread's HIP device"
 #define VENDOR_UNTIMED hipEventDisableTiming
 
