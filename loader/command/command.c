@@ -26,8 +26,9 @@ static bool reach(size_t count, size_t pitch, size_t last, size_t *out_result) {
 }
 
 // Fills in default pitches, the span and the kind.
-static tac_status_t check_region(const tac_device_t *device, extent_t extent, const char *name,
+static tac_status_t check_region(const tac_device_t *device, extent_t extent, bool is_written,
                                  region_t *region) {
+  const char *name = is_written ? "destination" : "source";
   if (region->row_pitch == 0 || extent.rows == 1) region->row_pitch = extent.row_bytes;
   if (region->row_pitch < extent.row_bytes) {
     return FAIL(TAC_ERROR_INVALID_ARGUMENT, "the %s's row pitch, %zu, is less than a row, %zu",
@@ -45,7 +46,8 @@ static tac_status_t check_region(const tac_device_t *device, extent_t extent, co
     return FAIL(TAC_ERROR_INVALID_ARGUMENT, "the %s's slice pitch, %zu, is less than a slice, %zu",
                 name, region->slice_pitch, slice_span);
   }
-  return registry_classify(device, region->pointer, region->span, name, &region->kind);
+  return (is_written ? registry_classify_written : registry_classify)(
+      device, region->pointer, region->span, name, &region->kind);
 }
 
 // A count that was left at 0 must not turn a command into one that silently does nothing.
@@ -82,8 +84,8 @@ tac_status_t command_from_copy(command_t *command, const tac_device_t *device,
   region_t from = {.pointer = copy->source,
                    .row_pitch = copy->source_row_pitch,
                    .slice_pitch = copy->source_slice_pitch};
-  TRY(check_region(device, extent, "destination", &to));
-  TRY(check_region(device, extent, "source", &from));
+  TRY(check_region(device, extent, true, &to));
+  TRY(check_region(device, extent, false, &from));
   if (is_contiguous(extent, &to) && is_contiguous(extent, &from)) {
     extent = (extent_t){to.span, 1, 1};
     to.row_pitch = to.slice_pitch = from.row_pitch = from.slice_pitch = to.span;
@@ -122,7 +124,7 @@ tac_status_t command_from_fill(command_t *command, const tac_device_t *device,
   if (extent.row_bytes == 0) return TAC_OK;
   TRY(check_counts(extent));
   region_t to = {.pointer = fill->destination, .row_pitch = fill->row_pitch};
-  TRY(check_region(device, extent, "destination", &to));
+  TRY(check_region(device, extent, true, &to));
   if (is_contiguous(extent, &to)) {
     extent = (extent_t){to.span, 1, 1};
     to.row_pitch = to.span;
