@@ -725,15 +725,16 @@ typedef struct tac_native_target_t {
   uint32_t struct_size;
   uint32_t reserved;
   void *queue;
-  void *graph; /* with TAC_NATIVE_BUILDS_GRAPH, while recording: a CUgraph or hipGraph_t */
+  void *graph; /* with TAC_NATIVE_BUILDS_GRAPH, while recording: the driver's graph */
 } tac_native_target_t;
 
 /* Enqueues native work on target->queue, with the device current, and need not wait for it. Any
  * status but TAC_OK fails the command. It may call Tactus, but must not wait for its own queue. */
 typedef tac_status_t (*tac_native_function_t)(const tac_native_target_t *target, void *user_data);
 
-/* While recording, the function adds its work to target->graph itself. Without this flag, what it
- * puts on target->queue is captured. */
+/* While recording, the function adds its work to target->graph itself: a CUgraph, a hipGraph_t or
+ * a regular ze_command_list_handle_t. Without this flag, what it puts on target->queue is captured.
+ */
 #define TAC_NATIVE_BUILDS_GRAPH 0x1U
 
 typedef struct tac_native_command_t {

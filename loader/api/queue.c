@@ -115,6 +115,7 @@ tac_status_t tac_queue_is_idle(tac_queue_t *queue, bool *out_idle) {
   CHECK_POINTER(out_idle);
   tac_status_t status = device_check_alive(queue->device);
   tac_event_t *probe = NULL;
+  process_note_wait();
   lock_acquire(&queue->lock);
   for (uint32_t i = 0; i < queue->lanes.count && status == TAC_OK; i++) {
     lane_t *lane = queue->lanes.items[i].lane;
@@ -155,6 +156,7 @@ tac_status_t tac_queue_get_native(tac_queue_t *queue, void **out_native) {
       if (status == TAC_OK) *out_native = lane->native_handle;
       return status;
     }
+    process_note_wait();
     backlog_run_until(held);
     while (event_state(held) == EVENT_HELD) event_sleep(held, TAC_WAIT_FOREVER);
     event_unref(held);

@@ -17,6 +17,7 @@
 bool process_forked;
 
 static atomic_bool exiting;
+static atomic_bool is_awaited;  // The program has waited for work since it began to exit.
 static atomic_uint housekeepers;
 static void (*_Atomic exit_call)(void);
 static char loader_folder[PATH_MAX];
@@ -127,6 +128,17 @@ bool process_begin_housekeeping(void) {
   if (!exiting) return true;
   housekeepers--;
   return false;
+}
+
+bool process_begin_work(void) {
+  housekeepers++;
+  if (!exiting || is_awaited) return true;
+  housekeepers--;
+  return false;
+}
+
+void process_note_wait(void) {
+  if (UNLIKELY(exiting)) is_awaited = true;
 }
 
 void process_end_housekeeping(void) {

@@ -67,6 +67,10 @@ bool process_begin_housekeeping(void);
 void process_end_housekeeping(void);
 bool process_is_exiting(void);
 
+// The same for running the program's commands, which goes on again once an exit handler has waited.
+bool process_begin_work(void);
+void process_note_wait(void);
+
 // The folder that holds this library, or "" if that is unknown.
 const char *process_loader_folder(void);
 

@@ -180,21 +180,28 @@ static tac_event_t *next_held(lane_t *lane) {
   return event;
 }
 
+// Returns whether to go on. `is_counted` says whether it has not yet ended its housekeeping.
+static bool take_turn(lane_t *lane, bool *is_counted) {
+  tac_event_t *event = next_held(lane);
+  tac_event_t *chained = event->held.may_be_chained ? run_chain(lane) : NULL;
+  if (chained) return finish(lane, chained);
+  if (!reach_turn((turn_t){lane, BRIEF_WAIT_NS}, event)) return false;
+  if (!calls_program(event)) return !attempt(event) || finish(lane, event);
+  process_end_housekeeping();  // An exit does not wait for the program's own code.
+  *is_counted = false;
+  if (!host_call_begin(&lane->backlog.drain, event->held.signal_mask)) return false;
+  bool is_over = attempt(event);
+  host_call_end();
+  return !is_over || finish(lane, event);
+}
+
 static void drain(job_t *job) {
   lane_t *lane = CONTAINER_OF(job, lane_t, backlog.drain);
-  for (bool has_more = true; has_more;) {
-    tac_event_t *event = next_held(lane);
-    tac_event_t *chained = event->held.may_be_chained ? run_chain(lane) : NULL;
-    if (chained) {
-      has_more = finish(lane, chained);
-      continue;
-    }
-    if (!reach_turn((turn_t){lane, BRIEF_WAIT_NS}, event)) return;
-    bool is_call = calls_program(event);
-    if (is_call && !host_call_begin(job, event->held.signal_mask)) return;
-    bool is_over = attempt(event);
-    if (is_call) host_call_end();
-    if (is_over) has_more = finish(lane, event);
+  for (bool goes_on = true; goes_on;) {
+    while (!process_begin_work()) process_sleep(NS_PER_MS);
+    bool is_counted = true;
+    goes_on = take_turn(lane, &is_counted);
+    if (is_counted) process_end_housekeeping();
   }
 }
 

@@ -13,6 +13,7 @@ static uint64_t depth_of(const lane_t *lane) {
 
 static void wait_for_room(lane_t *lane) {
   while (depth_of(lane) > TAC_MAX_QUEUE_DEPTH && !backlog_is_gated(lane)) {
+    process_note_wait();
     tac_event_t *oldest = ring_ref(&lane->ring, lane->ring.completed);
     tac_status_t status =
         oldest ? progress_wait(oldest, progress_deadline(PROGRESS_LOSS_CHECK_NS)) : TAC_OK;

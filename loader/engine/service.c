@@ -49,7 +49,10 @@ typedef struct {
 static bool visit(attention_t *attention, void *context) {
   pass_t *pass = context;
   lane_t *lane = CONTAINER_OF(attention, lane_t, attention);
-  if (attention->watchers > 0) pass->has_moved |= progress_poll(lane);
+  if (attention->watchers > 0 && process_begin_work()) {
+    pass->has_moved |= progress_poll(lane);
+    process_end_housekeeping();
+  }
   bool has_work = !pass->is_round || do_round(lane);
   pass->is_watched |= attention->watchers > 0;
   if (pass->is_round && has_work) attention_notice(attention);

@@ -14,12 +14,18 @@ void wait_hasten(tac_event_t *event) {
   backlog_start(event->lane);
 }
 
+static void note_wait(void) {
+  if (UNLIKELY(process_is_exiting()) && !worker_is_this_thread()) process_note_wait();
+}
+
 tac_status_t wait_query(tac_event_t *event) {
+  note_wait();
   wait_hasten(event);
   return progress_query(event);
 }
 
 tac_status_t wait_for(tac_event_t *event, uint64_t deadline) {
+  process_note_wait();
   batch_flush_own();
   if (deadline == TAC_WAIT_FOREVER && event_state(event) == EVENT_HELD && is_put_off(event))
     backlog_run_until(event);
