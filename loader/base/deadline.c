@@ -55,7 +55,9 @@ static void tick(job_t *job) {
     now_ns = process_now_ns();
     next_tick_ns = now_ns + DEADLINE_TICK_NS;
     if (process_is_exiting()) return;
+    bool has_just_woken = !watched;
     look_at_all(now_ns, &due);
+    if (has_just_woken) next_tick_ns = now_ns + DEADLINE_TICK_NS / 4;  // That took long enough.
     if (watched) continue;
     is_ticking = false;
     if (!arrivals || atomic_exchange(&is_ticking, true)) return;

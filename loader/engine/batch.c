@@ -14,6 +14,8 @@
 // is part of a burst. A driver takes about 4 us for one.
 #define THREAD_PAUSE_NS (8 * NS_PER_US)
 #define LANE_PAUSE_NS (200 * NS_PER_US)
+// One slow launch, such as an interrupt makes, does not end a burst unless it is this slow.
+#define HICCUP_NS (40 * NS_PER_US)
 // A batch is due this long after its last launch.
 #define GRACE_NS (15 * NS_PER_US)
 
@@ -21,6 +23,7 @@ enum {
   FIRST_TARGET = 4,  // The batches of a burst double from this, so that the device starts early.
   // A runtime keeps its last few events for a moment. A batch waits this many launches for that.
   PATIENCE = 4,
+  KEPT_PAUSE = 256,  // Launches that go alone after a batch whose events were all kept.
   OWN_LIMIT = 16,
 };
 
@@ -50,7 +53,7 @@ tac_status_t batch_read_mode(const tac_device_t *device, batch_mode_t *out_mode)
 void batch_open(lane_t *lane, batch_mode_t mode) {
   batch_t *batch = &lane->batch;
   batch->mode = mode;
-  batch->streak = 0;
+  batch->streak = batch->bypass_count = 0;
   batch->last_ns = 0;
   if (mode != BATCH_OFF) chains_open(lane, mode == BATCH_RANDOM);
 }
@@ -116,6 +119,13 @@ static bool is_full(const batch_t *batch) {
   if (count < batch->target) return false;
   return count >= batch->target + PATIENCE ||
          !batch_slot_is_kept(batch_slot_at(batch, batch->target - 1));
+}
+
+static bool are_all_kept(const batch_t *batch) {
+  for (uint32_t i = 0; i < batch->target; i++) {
+    if (!batch_slot_is_kept(batch_slot_at(batch, i))) return false;
+  }
+  return true;
 }
 
 // ---- Adding. Hold the batch's lock too. ----
@@ -185,6 +195,7 @@ static tac_status_t add(lane_t *lane, const lane_work_t *work, batch_slot_t want
   if (batch->target == 0) batch->target = next_target(batch);
   bool has_deadline = count > 0;
   if (is_full(batch)) {
+    if (batch->mode == BATCH_ON && are_all_kept(batch)) batch->bypass_count = KEPT_PAUSE;
     send(lane, batch->target);
     batch->target = next_target(batch);
     has_deadline = false;
@@ -212,9 +223,11 @@ static uint32_t shape_of(const lane_t *lane, const lane_work_t *work) {
 // Counts the launch, and says whether it is far enough into a burst.
 static bool is_in_burst(batch_t *batch, uint64_t now_ns) {
   if (batch->mode == BATCH_RANDOM) return true;
-  if (now_ns - own.last_ns > THREAD_PAUSE_NS || now_ns - batch->last_ns > LANE_PAUSE_NS) {
-    batch->streak = 0;
-  }
+  uint64_t pause_ns = now_ns - own.last_ns;
+  bool is_slow = pause_ns > THREAD_PAUSE_NS || now_ns - batch->last_ns > LANE_PAUSE_NS;
+  bool is_hiccup = pause_ns < HICCUP_NS && !batch->was_slow && batch->streak > CHAIN_MAX_LENGTH;
+  if (is_slow && !is_hiccup) batch->streak = 0;
+  batch->was_slow = is_slow;
   batch->streak += batch->streak < UINT32_MAX;
   // Waking the deadline's thread costs a launch's time, which two launches do not pay for.
   return batch->streak > (deadline_is_ticking() ? 1 : 2);
@@ -237,6 +250,11 @@ HOT_PATH OUT_OF_LINE static tac_status_t place_alone(lane_t *lane, const lane_wo
 
 tac_status_t batch_enqueue(lane_t *lane, const lane_work_t *work, uint64_t sequence) {
   batch_t *batch = &lane->batch;
+  if (UNLIKELY(batch->bypass_count > 0) && work->out_event) {
+    batch->bypass_count--;
+    batch_flush(lane);
+    return place_work(lane, work, sequence);
+  }
   uint32_t shape = shape_of(lane, work);
   uint64_t now_ns = shape ? process_now_ns() : 0;
   if (!shape || !is_in_burst(batch, now_ns)) return place_alone(lane, work, sequence);

@@ -9,7 +9,6 @@
 enum {
   // A driver starts a graph sooner if its last launch is over, so this many take turns.
   ROTATION = 4,
-  LONG_LENGTH = 16,       // From this length on, a chain is built the first time that it is missed.
   STALE_AGE = 256,        // One that so many launches have passed by may be given another shape.
   REFUSAL_PAUSE = 256,    // Launches of chains, or misses, before a refused build is tried again.
   LOCAL_ALIGNMENT = 128,  // The most that an adapter may pad a local argument by.
@@ -236,7 +235,7 @@ static chain_t *choose(lane_t *lane, const chain_run_t *run, uint32_t shape) {
   if (found.fitting) {
     if (chains->launch_count - found.fitting->used_at > STALE_AGE) return found.fitting;
     if (repeats || !is_rested(lane, found.fitting)) order_chains(lane, run, shape, 1);
-  } else if (was_seen(chains, run->count * 0x9E3779B1U) || run->count >= LONG_LENGTH ||
+  } else if (was_seen(chains, run->count * 0x9E3779B1U) || run->count == CHAIN_MAX_LENGTH ||
              chains->is_eager) {
     order_chains(lane, run, shape, run->count == CHAIN_MAX_LENGTH ? ROTATION : 1);
   }

@@ -45,10 +45,12 @@ typedef enum { BATCH_OFF, BATCH_ON, BATCH_RANDOM } batch_mode_t;
 typedef struct {
   // For whoever holds the queue's lock.
   batch_mode_t mode;
-  uint32_t streak;   // Launches since the last pause.
-  uint64_t last_ns;  // When the last of them returned.
-  uint32_t target;   // How many go next; 0 at the start of a burst.
+  uint32_t streak;        // Launches since the last pause.
+  uint64_t last_ns;       // When the last of them returned.
+  uint32_t target;        // How many go next; 0 at the start of a burst.
+  uint32_t bypass_count;  // So many launches with events are not even looked at.
   uint32_t random;
+  bool was_slow;
 
   lock_t lock;  // Guards the rest. While the batch has launches, its holder feeds the lane.
   _Atomic uint32_t count;  // Falls only once they are with the driver.

@@ -87,9 +87,12 @@ static bool run_tail(bench_t *bench, const row_t *row) {
     ok = time_tail(work, word, 3 + i / 2 % 8, &ns);
     samples_add(&samples, ns);
   }
-  if (ok) report_value(bench, samples_percentile(&samples, 99), "ns", "%s at 99%%", row->name);
-  double median = samples_finish(&samples);
-  if (ok) report_value(bench, median, "ns", "%s", row->name);
+  static const size_t percents[] = {50, 95, 99};
+  for (size_t i = 0; ok && i < COUNT_OF(percents); i++) {
+    double ns = samples_percentile(&samples, percents[i]);
+    report_value(bench, ns, "ns", "%s at %zu%%", row->name, percents[i]);
+  }
+  samples_finish(&samples);
   return ok;
 }
 
