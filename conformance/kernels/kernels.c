@@ -125,23 +125,14 @@ static const char *opencl_options(const tac_device_info_t *info) {
   return options[version][info->type == TAC_DEVICE_CPU];
 }
 
-// The prebuilt bundle if it names the processor, else what ROCm makes of the source.
-static tac_status_t read_for_amd(const char *name, const char *architecture, void **out_image,
-                                 size_t *out_bytes) {
-  char entry[96];
-  snprintf(entry, sizeof entry, "amdhsa--%s", architecture);
-  void *file = NULL;
-  if (tac_kernels_read(name, TAC_IMAGE_AMD_BUNDLE, &file, out_bytes) == TAC_OK &&
-      memmem(file, *out_bytes, entry, strlen(entry))) {
-    *out_image = file;
-    return TAC_OK;
-  }
-  free(file);
-  const tac_status_t status = tac_kernels_read(name, TAC_IMAGE_OPENCL_C, &file, out_bytes);
-  if (status != TAC_OK) return status;
+static tac_status_t compile_for_amd(const char *name, const char *architecture, void **out_image,
+                                    size_t *out_bytes) {
+  void *source = NULL;
+  const tac_status_t status = tac_kernels_read(name, TAC_IMAGE_OPENCL_C, &source, out_bytes);
+  if (!source) return status;
   rocm_output_t output;
-  const bool compiled = rocm_compile(file, architecture, &output);
-  free(file);
+  const bool compiled = rocm_compile(source, architecture, &output);
+  free(source);
   if (!compiled) {
     return fail(TAC_ERROR_BUILD_FAILED, "cannot compile the kernels '%s' for %s: %s", name,
                 architecture, output.problem);
@@ -149,6 +140,21 @@ static tac_status_t read_for_amd(const char *name, const char *architecture, voi
   *out_image = output.code;
   *out_bytes = output.bytes;
   return TAC_OK;
+}
+
+// The prebuilt bundle if it names the processor, else what ROCm makes of the source.
+static tac_status_t read_for_amd(const char *name, const char *architecture, void **out_image,
+                                 size_t *out_bytes) {
+  char entry[96];
+  snprintf(entry, sizeof entry, "amdhsa--%s", architecture);
+  void *bundle = NULL;
+  tac_kernels_read(name, TAC_IMAGE_AMD_BUNDLE, &bundle, out_bytes);
+  if (bundle && memmem(bundle, *out_bytes, entry, strlen(entry))) {
+    *out_image = bundle;
+    return TAC_OK;
+  }
+  free(bundle);
+  return compile_for_amd(name, architecture, out_image, out_bytes);
 }
 
 tac_status_t tac_kernels_describe(tac_device_t *device, const char *name,
