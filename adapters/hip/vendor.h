@@ -126,6 +126,7 @@ typedef hipKernelNodeParams driver_kernel_node_t;
   REQUIRED(graph_add_set, hipGraphAddMemsetNode)                                         \
   OPTIONAL(graph_add_child, hipGraphAddChildGraphNode)                                   \
   OPTIONAL(graph_add_record, hipGraphAddEventRecordNode)                                 \
+  OPTIONAL(graph_destroy_node, hipGraphDestroyNode)                                      \
   REQUIRED(graph_instantiate, hipGraphInstantiateWithFlags)                              \
   REQUIRED(executable_destroy, hipGraphExecDestroy)                                      \
   REQUIRED(executable_set_kernel, hipGraphExecKernelNodeSetParams)                       \
