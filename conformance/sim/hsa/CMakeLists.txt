@@ -1,7 +1,7 @@
 # libhsa-runtime64.so.1, under which AMD's own HIP runtime runs with no GPU.
 set(TACTUS_HIP6_ROOT "" CACHE PATH "A conda prefix with AMD's lib/libamdhip64.so.6, to test on it")
 set(TACTUS_HIP7_ROOT "" CACHE PATH "Debian sid's libamdhip64-7 and libhsa-runtime-dev, unpacked")
-if(NOT EXISTS "${TACTUS_HIP7_ROOT}/usr/include/hsa/hsa_ext_amd.h")
+if(NOT TACTUS_HIP7_ROOT OR NOT EXISTS "${TACTUS_HIP7_ROOT}/usr/include/hsa/hsa_ext_amd.h")
   tactus_leave_out("the tests on AMD's own HIP" "no HSA headers in TACTUS_HIP7_ROOT")
   return()
 endif()
