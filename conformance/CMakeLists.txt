@@ -48,6 +48,8 @@ foreach(backend cuda hip level_zero)
 endforeach()
 if(cuda:* IN_LIST all_backends)
   tactus_add_cts_run(cuda SIMULATED SELECTOR cuda:0)
+  tactus_add_cts_run(cuda_random_batches SIMULATED SELECTOR cuda:0 ENVIRONMENT TACTUS_BATCH=random
+    FILTER "-*atomic*:handles.*:structs.*:selector.*")
 endif()
 if(hip:* IN_LIST all_backends)
   tactus_add_cts_run(hip SIMULATED SELECTOR hip:0)

@@ -46,6 +46,11 @@ class CheckTest(CommandTest):
         self.assertTrue(all(strategy["clock"]["uncertainty_ns"] for strategy in strategies))
 
     @unittest.skipUnless(has_adapter("cuda"), "needs the CUDA adapter")
+    def test_batches_cut_at_random(self):
+        arguments = ["--events", "2000", "--device", "cuda:0", "--submit-time", "host-clock"]
+        self.assertTrue(self.result("check", *arguments, sim=True, TACTUS_BATCH="random")["passed"])
+
+    @unittest.skipUnless(has_adapter("cuda"), "needs the CUDA adapter")
     def test_a_failing_device_costs_no_other(self):
         arguments = ["--events", "10", "--device", "cuda:0;host:0"]
         result = self.result("check", *arguments, code=1, sim=True, TACTUS_SIM_FAIL="cuLaunchKernel")
