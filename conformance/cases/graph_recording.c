@@ -14,6 +14,28 @@ static void replay(tac_graph_t *graph) {
   REQUIRE_OK(wait_for(enqueue_graph(make_queue(graph_info(graph).device, 0), graph, NO_WAITS)));
 }
 
+DEVICE_CASE(recording, a_queue_that_runs_in_order_records_in_order, TAC_CAP_WRAP_NATIVE) {
+  uint32_t *word = make_words(device, 1);
+  tac_queue_t *queues[2] = {make_queue(device, TAC_QUEUE_OUT_OF_ORDER)};
+  tac_graph_t *graph = make_recording(queues[0]);
+  for (uint32_t step = 0; step < 3; step++) enqueue_update(queues[0], word, step, NO_WAITS);
+  REQUIRE_OK(tac_graph_end_recording(graph));
+  CHECK_EQ(graph_info(graph).edge_count, 0);
+  void *native = NULL;
+  REQUIRE_OK(tac_queue_get_native(queues[0], &native));
+  tac_queue_desc_t desc = {.struct_size = sizeof desc, .flags = TAC_QUEUE_OUT_OF_ORDER};
+  REQUIRE_OK(tac_queue_wrap(device, native, &desc, &queues[1]));
+  for (size_t i = 0; i < COUNT_OF(queues); i++) {
+    graph = make_recording(queues[i]);
+    for (uint32_t step = 0; step < 3; step++) enqueue_update(queues[i], word, step, NO_WAITS);
+    CHECK_OK(tac_graph_finalize(graph));
+    CHECK_EQ(graph_info(graph).edge_count, 2);
+  }
+  CHECK_OK(tac_queue_finish(queues[1]));
+  CHECK_OK(tac_queue_release(queues[1]));
+  CHECK_OK(tac_device_trim(device));
+}
+
 DEVICE_CASE(recording, two_queues_that_take_turns_make_one_chain, 0) {
   enum { COPIES = 400 };
   uint32_t *words = make_words(device, COPIES + 1);

@@ -1,12 +1,6 @@
 // Allocating, describing and freeing memory.
 #include "support.h"
 
-static tac_memory_info_t memory_info(const void *pointer) {
-  tac_memory_info_t info = {.struct_size = sizeof info};
-  REQUIRE_OK(tac_memory_get_info(pointer, &info));
-  return info;
-}
-
 static void *allocate(tac_device_t *device, tac_memory_kind_t kind, size_t bytes,
                       size_t alignment) {
   void *pointer = NULL;
@@ -53,6 +47,7 @@ DEVICE_CASE(memory, has_the_alignment_asked_for, 0) {
     for (size_t j = 0; j < COUNT_OF(alignments); j++) {
       uint32_t *word = allocate(device, kinds[i], sizeof *word, alignments[j]);
       CHECK_EQ((uintptr_t)word % device_info(device).allocation_alignment, 0);
+      CHECK_EQ((uintptr_t)word % 256, 0);
       if (alignments[j]) CHECK_EQ((uintptr_t)word % alignments[j], 0);
       write_word(device, word, 42);
       CHECK_EQ(read_word(device, word), 42);
@@ -96,14 +91,17 @@ DEVICE_CASE(memory, too_much_is_refused_and_harms_nothing, 0) {
 
 DEVICE_CASE(memory, only_the_start_of_a_live_allocation_can_be_freed, 0) {
   char *base = allocate(device, TAC_MEMORY_DEVICE, 64, 0);
-  CHECK_ERROR(tac_memory_free(base + 8), TAC_ERROR_INVALID_ARGUMENT, "allocation");
+  CHECK_ERROR(tac_memory_free(base + 8), TAC_ERROR_INVALID_ARGUMENT, "inside an allocation");
+  CHECK_ERROR(tac_memory_free_later(base + 8), TAC_ERROR_INVALID_ARGUMENT, "inside an allocation");
   CHECK_ERROR(tac_memory_free(&base), TAC_ERROR_INVALID_ARGUMENT, "allocation");
   CHECK_OK(tac_memory_free(base));
-  CHECK_ERROR(tac_memory_free(base), TAC_ERROR_INVALID_ARGUMENT, "allocation");
+  CHECK_ERROR(tac_memory_free(base), TAC_ERROR_INVALID_ARGUMENT, "already freed");
+  CHECK_ERROR(tac_memory_free_later(base), TAC_ERROR_INVALID_ARGUMENT, "already freed");
 }
 
 typedef struct {
   gate_t *gate;
+  bool must_wait;
   void *memory;
   atomic_bool opened;
 } free_race_t;
@@ -112,7 +110,7 @@ static void free_or_open(void *context, uint32_t index) {
   free_race_t *race = context;
   if (index == 0) {
     CHECK_OK(tac_memory_free(race->memory));
-    CHECK(race->opened);
+    CHECK(race->opened || !race->must_wait);
     return;
   }
   sleep_ns(10 * MILLISECONDS);
@@ -120,13 +118,42 @@ static void free_or_open(void *context, uint32_t index) {
   gate_open(race->gate);
 }
 
-GATED_CASE(memory, freeing_waits_for_earlier_work, 0) {
+GATED_CASE(memory, freeing_waits_for_earlier_work_unless_that_waits_for_the_host, 0) {
   free_race_t race = {.gate = make_gate(device, gate_kind),
+                      .must_wait = gate_kind != GATE_HOST_EVENT,
                       .memory = allocate(device, TAC_MEMORY_DEVICE, 4, 0)};
   tac_queue_t *queue = make_queue(device, 0);
   launch_gated_store(queue, race.gate, race.memory, 42, NULL);
   run_threads(2, free_or_open, &race);
   CHECK_OK(tac_queue_finish(queue));
+}
+
+typedef enum { DIRECTLY, BEHIND_WORK, THROUGH_A_QUEUE, HINDRANCE_COUNT } hindrance_t;
+
+// The thread that frees is the one that will signal.
+DEVICE_CASE(memory, freeing_does_not_wait_for_a_host_event, 0) {
+  for (hindrance_t hindrance = 0; hindrance < HINDRANCE_COUNT; hindrance++) {
+    uint32_t *result = make_words(device, 1);
+    uint32_t *doomed = allocate(device, TAC_MEMORY_DEVICE, 4, 0);
+    write_word(device, doomed, 42);
+    tac_queue_t *queue = make_queue(device, 0);
+    tac_event_t *go = make_host_event();
+    tac_event_t *wait = go;
+    if (hindrance == BEHIND_WORK) {
+      enqueue_spin(queue, 2 * MILLISECONDS, NO_WAITS);
+      enqueue_host_function(queue, count_call, make_buffer(4), NO_WAITS);
+    }
+    if (hindrance == THROUGH_A_QUEUE) {
+      wait = enqueue_marker(make_queue(device, TAC_QUEUE_OUT_OF_ORDER), AFTER(go));
+    }
+    tac_event_t *copied = enqueue_copy(queue, result, doomed, 4, AFTER(wait));
+    CHECK_OK(tac_memory_free(doomed));
+    CHECK_EQ(memory_info(doomed).kind, TAC_MEMORY_UNKNOWN);
+    CHECK(make_words(device, 1) != doomed);
+    REQUIRE_OK(tac_event_signal(go, TAC_OK));
+    REQUIRE_OK(wait_for(copied));
+    CHECK_EQ(read_word(device, result), 42);
+  }
 }
 
 static void free_memory(void *pointer) {

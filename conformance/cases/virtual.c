@@ -120,6 +120,7 @@ DEVICE_CASE(virtual, access_is_set_for_whole_mappings, TAC_CAP_VIRTUAL_MEMORY) {
   CHECK_OK(tac_virtual_get_access(second + 1, &access));
   CHECK_EQ(access, TAC_ACCESS_READ);
   CHECK_EQ(read_word(device, second), 42);
+  CHECK_ERROR(tac_queue_fill(queue, second, "x", 1, 4, NO_WAITS, NULL), INVALID, "access");
   REQUIRE_OK(tac_virtual_set_access(first, space.granule, TAC_ACCESS_NONE));
   CHECK_ERROR(tac_queue_copy(queue, &access, first, 4, NO_WAITS, NULL), INVALID, "access");
   REQUIRE_OK(tac_virtual_set_access(second, space.granule, TAC_ACCESS_READ_WRITE));

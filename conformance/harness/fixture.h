@@ -50,6 +50,7 @@ tac_device_t *find_device(const char *selector);
 tac_device_info_t device_info(tac_device_t *device);
 bool device_has(tac_device_t *device, uint64_t capabilities);
 tac_device_t *queue_device(tac_queue_t *queue);
+tac_memory_info_t memory_info(const void *pointer);
 
 // The program "suite" and its kernels (suite.h), built on first use and kept for the whole run.
 tac_program_t *suite_program(tac_device_t *device);
@@ -73,6 +74,7 @@ tac_event_t *keep_event(tac_event_t *event);
 tac_queue_t *keep_queue(tac_queue_t *queue);
 tac_program_t *keep_program(tac_program_t *program);
 tac_kernel_t *keep_kernel(tac_kernel_t *kernel);
+tac_pool_t *keep_pool(tac_pool_t *pool);
 tac_physical_t *keep_physical(tac_physical_t *physical);
 void *keep_buffer(void *from_malloc);
 // Has unblock(context) run first when the case ends, for whatever else holds its work up.

@@ -74,6 +74,12 @@ tac_device_t *queue_device(tac_queue_t *queue) {
   return info.device;
 }
 
+tac_memory_info_t memory_info(const void *pointer) {
+  tac_memory_info_t info = {.struct_size = sizeof info};
+  REQUIRE_OK(tac_memory_get_info(pointer, &info));
+  return info;
+}
+
 tac_program_t *suite_program(tac_device_t *device) {
   tac_program_t *program = recall(device, program_name);
   if (program) return program;

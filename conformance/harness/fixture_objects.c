@@ -110,6 +110,7 @@ static void end_recording(void *graph) {
 DEFINE_KEEP(event)
 DEFINE_KEEP(program)
 DEFINE_KEEP(kernel)
+DEFINE_KEEP(pool)
 DEFINE_KEEP(physical)
 
 static void release_queue(void *queue) {
@@ -173,6 +174,7 @@ tac_event_t *make_host_event(void) {
 void *make_memory(tac_device_t *device, tac_memory_kind_t kind, size_t bytes) {
   void *pointer = NULL;
   REQUIRE_OK(tac_memory_allocate(device, kind, bytes, 0, &pointer));
+  add_chore_once(STAGE_TRIM, trim_device, device);
   return add_chore(STAGE_FREE, free_memory, pointer);
 }
 

@@ -3,7 +3,8 @@
 #include "engine/service.h"
 #include "engine/settle.h"
 #include "queue/schedule.h"
-#include "queue/work.h"
+#include "resource/program.h"
+#include "resource/reclaim.h"
 
 tac_status_t tac_device_marker(tac_device_t *device, tac_event_t **out_event) {
   TRY(handle_check(device, HANDLE_DEVICE));
@@ -25,6 +26,10 @@ tac_status_t tac_device_trim(tac_device_t *device) {
   }
   if (process_is_exiting()) return TAC_OK;
   TRY(device_finish_and_clean_up(device));
+  if (pools_have_pending(device)) reclaim_await(device, NULL);
+  TRY(pools_shrink(device, NULL));
+  device_await_clean_ups(device);  // A worker may be giving back the last slab.
+  program_destroy_unused(device);
   // Lanes of other devices too, since their records may hold this device's events.
   for (lane_t *lane = lane_first_of_all(); lane; lane = lane->next_of_all) {
     settle_lane(lane, lane->device == device ? SETTLE_ALL : SETTLE_NO_WAIT);

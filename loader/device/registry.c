@@ -71,7 +71,8 @@ bool registry_covers(const void *pointer) {
 // ---- Freeing ----
 
 // Why `entry`, which holds `pointer` or is NULL, cannot be freed by it; or NULL.
-static const char *find_objection(const registered_t *entry, const void *pointer) {
+static const char *find_objection(const registered_t *entry, const void *pointer,
+                                  const void *keeper) {
   if (!entry) {
     const registered_t *around = find_overlap(&from_drivers, (uintptr_t)pointer, 1);
     if (!around) return "it is not a live allocation of Tactus: never allocated, or already freed";
@@ -79,14 +80,15 @@ static const char *find_objection(const registered_t *entry, const void *pointer
   }
   if (!entry || entry->role == ROLE_MAPPING) return "it is virtual memory, not an allocation";
   if (entry->info.base != pointer) return "it is inside an allocation, not at its start";
-  if (entry->role == ROLE_ALLOCATION) return NULL;
+  if (!entry->keeper || entry->keeper == keeper) return NULL;
   return "a graph owns that allocation, and only its own recording can free it";
 }
 
-tac_status_t registry_claim(void *pointer, const tac_device_t *device, registered_t **out_entry) {
+tac_status_t registry_claim(void *pointer, const tac_device_t *device, const void *keeper,
+                            registered_t **out_entry) {
   pthread_rwlock_wrlock(&registry_lock);
   registered_t *entry = find_overlap(&handed_out, (uintptr_t)pointer, 1);
-  const char *objection = find_objection(entry, pointer);
+  const char *objection = find_objection(entry, pointer, keeper);
   const tac_device_t *owner = objection ? NULL : entry->info.device;
   bool is_foreign = owner && device && owner != device;
   if (owner && !is_foreign) tree_remove(&handed_out, &entry->node);

@@ -9,7 +9,6 @@
 typedef enum {
   // What callers have.
   ROLE_ALLOCATION,
-  ROLE_GRAPH_ALLOCATION,
   ROLE_MAPPING,
   // What Tactus has from the driver. Each of the above lies inside one of these.
   ROLE_SLAB,
@@ -22,6 +21,7 @@ typedef struct {
   tac_memory_info_t info;
   role_t role;
   tac_access_t access;  // Of a mapping.
+  const void *keeper;   // Of an allocation that a graph owns: what alone may free it.
 } registered_t;
 
 // Fails only if the range overlaps another of its sort, which takes a faulty driver.
@@ -30,8 +30,9 @@ void registry_remove(registered_t *entry);
 void registry_set_access(registered_t *mapping, tac_access_t access);
 
 // Removes the allocation that starts at `pointer`, to free it. `device` is optional: it must then
-// be that device's.
-tac_status_t registry_claim(void *pointer, const tac_device_t *device, registered_t **out_entry);
+// be that device's. So is `keeper`, which may free its own allocations too.
+tac_status_t registry_claim(void *pointer, const tac_device_t *device, const void *keeper,
+                            registered_t **out_entry);
 
 // The first entry of the role's sort that ends after `pointer`, if it has that role and starts
 // before `bytes` from there; or NULL. The caller keeps entries of that role from being removed.

@@ -63,6 +63,7 @@ static void clean_up(job_t *job) {
   for (graph_kernel_t *kept = graph->kernels; kept; kept = kept->next) {
     (void)tac_kernel_release(kept->kernel);
   }
+  holdings_unref(graph->holdings);
   event_unref(graph->last_replay);
   graph_unref(graph);
 }

@@ -3,12 +3,15 @@
 //   graph.c     lifetime, memory and info
 //   node.c      adding a node, with no needless edge
 //   record.c    the order that queues give to what they record; the tac_graph_add_* calls
+//   memory.c    recorded allocations and frees
+//   holdings.c  the memory and the captured work that its commands use
 //   finalize.c  removing needless joins, and building the native graph
 //   replay.c    replaying, and changing arguments
 //   dot.c       writing DOT
 #ifndef TACTUS_LOADER_GRAPH_GRAPH_H_
 #define TACTUS_LOADER_GRAPH_GRAPH_H_
 
+#include "graph/holdings.h"
 #include "queue/queue.h"
 
 #define NO_NODE UINT32_MAX
@@ -71,6 +74,9 @@ struct tac_graph {
   bool has_joins, has_host_functions;
   uint32_t visit;
   graph_kernel_t *kernels;
+  holdings_t *holdings;  // With a reference; NULL until it has any.
+  tree_t freed;          // Blocks that a recorded free has left for later recorded allocations.
+  uint64_t free_count;
   index_list_t wanted;   // Scratch: the dependencies of the node being made.
   index_list_t changed;  // The nodes with is_changed.
   tac_adapter_graph_t *native;
@@ -116,6 +122,9 @@ node_t *graph_own_node(const node_handle_t *handle);
 
 // Drops from graph->wanted the repeats, and what others in it are known to follow.
 void graph_reduce_wanted(tac_graph_t *graph);
+
+// Whether a node after graph->wanted is known to follow that node, which may be NO_NODE.
+bool graph_wanted_follows(const tac_graph_t *graph, uint32_t index);
 
 // Adds a command after graph->wanted. A marker or barrier gets a node only if it has several
 // dependencies. Gives the index that stands for it, and its recorded event if `out_event` asks.

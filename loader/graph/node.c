@@ -51,6 +51,14 @@ void graph_reduce_wanted(tac_graph_t *graph) {
   wanted->count = count;
 }
 
+bool graph_wanted_follows(const tac_graph_t *graph, uint32_t index) {
+  for (uint32_t i = 0; index != NO_NODE && i < graph->wanted.count; i++) {
+    uint32_t wanted = graph->wanted.items[i];
+    if (wanted >= index && chain_of(graph, wanted) == chain_of(graph, index)) return true;
+  }
+  return index == NO_NODE;
+}
+
 static tac_status_t make_room(tac_graph_t *graph) {
   if (graph->node_count == TAC_MAX_GRAPH_NODES) {
     return FAIL(TAC_ERROR_LIMIT, "the graph is at its limit of %u nodes", TAC_MAX_GRAPH_NODES);

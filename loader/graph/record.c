@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "engine/waits.h"
-#include "graph/graph.h"
+#include "graph/memory.h"
 
 // A queue's place in a graph. Guarded by the queue's lock.
 typedef struct recorder {
@@ -84,15 +84,17 @@ static tac_status_t want_waits(tac_graph_t *graph, uint32_t count, tac_event_t *
   return TAC_OK;
 }
 
-static tac_status_t record(const tac_queue_t *queue, const lane_work_t *work) {
+// `memory` is that of an allocation or a free, else NULL.
+static tac_status_t record(const tac_queue_t *queue, const lane_work_t *work,
+                           recorded_memory_t *memory) {
   recorder_t *recorder = queue->recorder;
   tac_graph_t *graph = recorder->graph;
   tac_command_kind_t kind = work->command->kind;
   if (kind == TAC_COMMAND_GRAPH) {
     return FAIL(TAC_ERROR_INVALID_STATE, "a queue cannot replay a graph while it is recording");
   }
-  bool is_barrier = !(queue->desc.flags & TAC_QUEUE_OUT_OF_ORDER) || kind == TAC_COMMAND_BARRIER ||
-                    kind == TAC_COMMAND_TAG;
+  bool is_barrier =
+      queue->order.has_one_lane || kind == TAC_COMMAND_BARRIER || kind == TAC_COMMAND_TAG;
   bool follows_all = is_barrier || (kind == TAC_COMMAND_MARKER && work->wait_count == 0);
   TRY(want_waits(graph, work->wait_count, work->waits));
   // Whatever is open already follows the last barrier.
@@ -103,7 +105,8 @@ static tac_status_t record(const tac_queue_t *queue, const lane_work_t *work) {
   if (!is_barrier) TRY(index_list_reserve(&recorder->open, 1));
 
   uint32_t index = NO_NODE;
-  TRY(graph_add_node(graph, work->command, &index, work->out_event));
+  TRY(memory ? graph_add_memory(graph, memory, &index, work->out_event)
+             : graph_add_node(graph, work->command, &index, work->out_event));
   if (follows_all) recorder->open.count = 0;
   if (!is_barrier) return index_list_add(&recorder->open, index);
   recorder->barrier = index;
@@ -117,19 +120,20 @@ static tac_graph_t *graph_of_waits(const lane_work_t *work) {
   return NULL;
 }
 
-static tac_status_t join_and_record(tac_graph_t *graph, tac_queue_t *queue,
-                                    const lane_work_t *work) {
+static tac_status_t join_and_record(tac_graph_t *graph, tac_queue_t *queue, const lane_work_t *work,
+                                    recorded_memory_t *memory) {
   if (!graph->is_recording) {
     return FAIL(TAC_ERROR_INVALID_STATE,
                 "the wait list holds a recorded event of a graph that is not being recorded");
   }
   TRY(attach(graph, queue));
-  tac_status_t status = record(queue, work);
+  tac_status_t status = record(queue, work, memory);
   if (status != TAC_OK) graph_detach_recorder(queue);  // The wait's reference keeps the graph.
   return status;
 }
 
-tac_status_t graph_record(tac_queue_t *queue, const lane_work_t *work, bool *out_is_recorded) {
+static tac_status_t record_if_due(tac_queue_t *queue, const lane_work_t *work,
+                                  recorded_memory_t *memory, bool *out_is_recorded) {
   tac_status_t status = TAC_OK;
   while (!*out_is_recorded) {
     tac_graph_t *graph = graph_recorded_by(queue);
@@ -139,11 +143,21 @@ tac_status_t graph_record(tac_queue_t *queue, const lane_work_t *work, bool *out
     // Another thread may have just ended the recording.
     *out_is_recorded = !queue->recorder || queue->recorder->session == graph->session;
     if (*out_is_recorded) {
-      status = queue->recorder ? record(queue, work) : join_and_record(graph, queue, work);
+      status = queue->recorder ? record(queue, work, memory)
+                               : join_and_record(graph, queue, work, memory);
     }
     pthread_mutex_unlock(&graph->lock);
   }
   return status;
+}
+
+tac_status_t graph_record(tac_queue_t *queue, const lane_work_t *work, bool *out_is_recorded) {
+  return record_if_due(queue, work, NULL, out_is_recorded);
+}
+
+tac_status_t graph_record_memory(tac_queue_t *queue, const lane_work_t *work,
+                                 recorded_memory_t *memory) {
+  return record_if_due(queue, work, memory, &memory->is_recorded);
 }
 
 // ---- Explicit nodes ----

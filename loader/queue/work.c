@@ -2,12 +2,18 @@
 
 #include <stdlib.h>
 
+#include "engine/backlog.h"
+#include "engine/enqueue.h"
 #include "engine/event_state.h"
 #include "engine/foreign.h"
 #include "engine/progress.h"
 #include "engine/wait.h"
 #include "queue/lanes.h"
 #include "queue/roster.h"
+
+// A wait that may have to be given up sleeps for this share of its age between looks.
+#define LOOK_SHARE 16
+#define LONGEST_LOOK_NS NS_PER_MS
 
 typedef struct {
   pthread_mutex_t lock;  // Guards the list.
@@ -33,6 +39,10 @@ void device_begin_clean_up(tac_device_t *device) {
 
 void device_end_clean_up(tac_device_t *device) {
   clean_ups_of(device)->running--;
+}
+
+void device_await_clean_ups(tac_device_t *device) {
+  while (clean_ups_of(device)->running > 0) process_sleep(100 * NS_PER_US);
 }
 
 tac_status_t device_visit_queues(tac_device_t *device, void (*visit)(tac_queue_t *queue)) {
@@ -172,7 +182,56 @@ void device_clean_up_after_work(tac_device_t *device, job_t *job) {
   start_clean_ups(device);
 }
 
-tac_status_t device_finish(tac_device_t *device) {
+static bool is_queue_idle(tac_queue_t *queue, idleness_t idleness) {
+  if (!lock_try(&queue->lock)) return false;
+  bool is_idle = true;
+  bool is_shared = false;
+  for (uint32_t i = 0; i < queue->lanes.count && is_idle; i++) {
+    is_idle = lane_is_known_idle(queue->lanes.items[i].lane);
+    is_shared |= queue->lanes.items[i].lane->is_shared;
+  }
+  if (is_idle && !is_shared) roster_set_active(queue, false);
+  lock_release(&queue->lock);
+  return is_idle && (!is_shared || idleness == IDLE_BUT_FOR_NATIVE_WORK);
+}
+
+bool device_is_idle(tac_device_t *device, idleness_t idleness) {
+  tac_queue_t **queues = NULL;
+  size_t count = 0;
+  bool is_idle = roster_list(device, ROSTER_ACTIVE, &queues, &count) == TAC_OK;
+  for (size_t i = 0; i < count; i++) {
+    is_idle = is_idle && is_queue_idle(queues[i], idleness);
+    queue_unref(queues[i]);
+  }
+  free(queues);
+  return is_idle || device->is_lost;
+}
+
+// Returns whether the fence has ended.
+static bool await_ungated(tac_event_t *fence, const patience_t *patience) {
+  for (uint64_t began = process_uptime_ns(); patience || event_state(fence) < EVENT_SUBMITTED;) {
+    tac_status_t status = wait_query(fence);
+    if (status != TAC_NOT_READY) return status == TAC_OK;
+    if (backlog_is_gated(fence->lane) || (patience && patience->is_over(patience))) return false;
+    process_sleep(MIN((process_uptime_ns() - began) / LOOK_SHARE, LONGEST_LOOK_NS));
+  }
+  return wait_for(fence, TAC_WAIT_FOREVER) == TAC_OK;
+}
+
+bool device_finish_ungated(tac_device_t *device, const patience_t *patience) {
+  if (worker_is_this_thread() || backlog_running_lane()) return false;
+  work_t work = {.device = device};
+  event_list_init(&work.fences);
+  bool has_ended = gather(&work) == TAC_OK;
+  for (size_t i = 0; i < work.fences.count; i++) {
+    has_ended &= await_ungated(work.fences.items[i], patience);
+  }
+  event_list_clear(&work.fences);
+  return has_ended || device->is_lost;
+}
+
+// On a lost device there is nothing to wait for.
+static tac_status_t device_finish(tac_device_t *device) {
   work_t work = {.device = device};
   event_list_init(&work.fences);
   tac_status_t status = gather(&work);
@@ -186,7 +245,7 @@ tac_status_t device_finish(tac_device_t *device) {
 tac_status_t device_finish_and_clean_up(tac_device_t *device) {
   start_clean_ups(device);
   TRY(device_finish(device));
-  while (clean_ups_of(device)->running > 0) process_sleep(100 * NS_PER_US);
+  device_await_clean_ups(device);
   return TAC_OK;
 }
 

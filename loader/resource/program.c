@@ -4,7 +4,22 @@
 #include <string.h>
 
 #include "format/image.h"
-#include "queue/work.h"
+#include "resource/reclaim.h"
+
+// While the device is never idle, this many released programs are kept before a build destroys
+// them.
+enum { MOST_UNUSED = 64 };
+
+// Released programs whose work has ended. A driver that unloads one may wait for every running
+// kernel, the program's own native ones too, and stall all launches meanwhile. So that is left to
+// calls that may wait for the device anyway.
+typedef struct {
+  pthread_mutex_t lock;  // Guards the rest. No other lock is taken under it.
+  job_t *first;
+  size_t count;
+} unused_t;
+
+DEFINE_DEVICE_PART(unused_of, unused_t, DEVICE_PART_PROGRAMS)
 
 static void discard(tac_program_t *program) {
   pthread_mutex_destroy(&program->lock);
@@ -28,6 +43,42 @@ static void destroy(job_t *job) {
   discard(program);
 }
 
+static void set_aside(job_t *job) {
+  unused_t *unused = unused_of(CONTAINER_OF(job, tac_program_t, clean_up)->device);
+  pthread_mutex_lock(&unused->lock);
+  job->next = unused->first;
+  unused->first = job;
+  unused->count++;
+  pthread_mutex_unlock(&unused->lock);
+}
+
+// NULL unless more than `kept` are unused.
+static job_t *take_unused(tac_device_t *device, size_t kept) {
+  unused_t *unused = unused_of(device);
+  pthread_mutex_lock(&unused->lock);
+  job_t *job = unused->count > kept ? unused->first : NULL;
+  if (job) {
+    unused->first = job->next;
+    unused->count--;
+  }
+  pthread_mutex_unlock(&unused->lock);
+  return job;
+}
+
+static void destroy_unused(tac_device_t *device, size_t kept) {
+  if (!process_begin_housekeeping()) return;
+  for (job_t *job; (job = take_unused(device, kept));) destroy(job);
+  process_end_housekeeping();
+}
+
+void program_destroy_unused(tac_device_t *device) {
+  destroy_unused(device, 0);
+}
+
+static void make_room(tac_device_t *device) {
+  destroy_unused(device, device_is_idle(device, IDLE_BUT_FOR_NATIVE_WORK) ? 0 : MOST_UNUSED);
+}
+
 static tac_status_t begin(tac_device_t *device, const char *options, tac_program_t **out_program) {
   TRY(device_open(device));
   tac_program_t *program = calloc(1, sizeof *program);
@@ -36,7 +87,7 @@ static tac_status_t begin(tac_device_t *device, const char *options, tac_program
   pthread_mutex_init(&program->lock, NULL);
   program->device = device;
   program->desc.struct_size = sizeof program->desc;
-  program->clean_up.run = destroy;
+  program->clean_up.run = set_aside;
   program->options = strdup(options ? options : "");
   if (!program->options) {
     discard(program);
@@ -86,6 +137,11 @@ static tac_status_t build(tac_program_t *program, tac_program_desc_t desc) {
   if (status == TAC_OK) {
     status = device->adapter->program_build(device->native, &desc, &program->desc);
   }
+  if (status == TAC_ERROR_OUT_OF_DEVICE_MEMORY) {
+    program_destroy_unused(device);
+    reclaim_everything(device);
+    status = device->adapter->program_build(device->native, &desc, &program->desc);
+  }
   free(constants);
   return status;
 }
@@ -112,6 +168,7 @@ tac_status_t tac_program_build(tac_device_t *device, const tac_program_desc_t *d
   tac_program_desc_t checked = *desc;
   TRY(image_identify(desc->image, desc->image_bytes, desc->format, device->info.image_formats,
                      &checked.format));
+  make_room(device);
   tac_program_t *program = NULL;
   TRY(begin(device, desc->options, &program));
   return conclude(program, build(program, checked), out_program);
@@ -145,6 +202,7 @@ tac_status_t tac_program_link(uint32_t count, tac_program_t *const *programs, co
                   "program %u cannot be linked: it was not built with TAC_PROGRAM_COMPILE_ONLY", i);
     }
   }
+  make_room(programs[0]->device);
   tac_program_t *program = NULL;
   TRY(begin(programs[0]->device, options, &program));
   return conclude(program, link_inputs(program, count, programs), out_program);
@@ -153,6 +211,7 @@ tac_status_t tac_program_link(uint32_t count, tac_program_t *const *programs, co
 tac_status_t program_wrap(tac_device_t *device, void *native, tac_program_t **out_program) {
   tac_program_t *program = NULL;
   TRY(begin(device, NULL, &program));
+  program->clean_up.run = destroy;  // Nothing is unloaded.
   return conclude(program, device->adapter->program_wrap(device->native, native, &program->desc),
                   out_program);
 }

@@ -34,6 +34,9 @@ typedef struct {
 // As tac_program_wrap, but `native` is null where the driver does not tell a kernel's program.
 tac_status_t program_wrap(tac_device_t *device, void *native, tac_program_t **out_program);
 
+// Destroys the released programs whose work has ended. The driver may wait for running kernels.
+void program_destroy_unused(tac_device_t *device);
+
 // Checks the handle, and that the program can have kernels and globals.
 tac_status_t program_check_linked(const tac_program_t *program);
 

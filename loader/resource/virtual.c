@@ -1,8 +1,7 @@
 // Virtual memory: reservations, physical memory, and the mappings between them.
 #include <stdlib.h>
 
-#include "device/device.h"
-#include "device/registry.h"
+#include "resource/reclaim.h"
 
 struct tac_physical {
   handle_t handle;  // Each mapping has an internal reference.
@@ -94,6 +93,10 @@ tac_status_t tac_physical_create(tac_device_t *device, size_t bytes,
   tac_physical_t *physical = calloc(1, sizeof *physical);
   if (!physical) return OUT_OF_MEMORY("a physical memory's record");
   tac_status_t status = device->adapter->physical_create(device->native, bytes, &physical->native);
+  if (status == TAC_ERROR_OUT_OF_DEVICE_MEMORY) {
+    reclaim_everything(device);
+    status = device->adapter->physical_create(device->native, bytes, &physical->native);
+  }
   if (status != TAC_OK) {
     free(physical);
     return device_note(device, status);
