@@ -1,5 +1,6 @@
 // The calls on a device that span all of its queues.
 #include "engine/backlog.h"
+#include "engine/enqueue.h"
 #include "engine/service.h"
 #include "engine/settle.h"
 #include "queue/schedule.h"
@@ -14,7 +15,7 @@ tac_status_t tac_device_marker(tac_device_t *device, tac_event_t **out_event) {
 
 static void give_up_spares(tac_queue_t *queue) {
   for (uint32_t i = 0; i < queue->lanes.count; i++) {
-    event_pool_put_spares(&queue->lanes.items[i].lane->spares);
+    lane_trim(queue->lanes.items[i].lane);
   }
   schedule_forget_barrier(queue);
 }

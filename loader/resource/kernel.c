@@ -40,6 +40,7 @@ static tac_status_t add_kernel(tac_program_t *program, const char *name, void *n
   }
   handle_init(&kernel->handle, HANDLE_KERNEL, REF_INTERNAL);
   kernel->device = device;
+  kernel->is_foreign = native || program->is_wrapped;
   tac_kernel_info_t *info = &kernel->info;
   struct_read(info, sizeof *info, kernel->desc.info);
   info->name = name;

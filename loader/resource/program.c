@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "engine/chain.h"
 #include "format/image.h"
 #include "resource/reclaim.h"
 
@@ -32,9 +33,14 @@ static void discard(tac_program_t *program) {
 static void destroy(job_t *job) {
   tac_program_t *program = CONTAINER_OF(job, tac_program_t, clean_up);
   const tac_adapter_t *adapter = program->device->adapter;
+  bool is_forgotten = false;
   while (program->kernels.root) {
     listed_kernel_t *listed = CONTAINER_OF(program->kernels.root, listed_kernel_t, node);
     tree_remove(&program->kernels, &listed->node);
+    if (!is_forgotten && listed->kernel.batching.was_chained) {
+      chains_forget_kernels(program->device);
+      is_forgotten = true;
+    }
     adapter->kernel_destroy(listed->kernel.desc.kernel);
     listed->kernel.handle.kind = HANDLE_RELEASED;
     free(listed);
@@ -212,6 +218,7 @@ tac_status_t program_wrap(tac_device_t *device, void *native, tac_program_t **ou
   tac_program_t *program = NULL;
   TRY(begin(device, NULL, &program));
   program->clean_up.run = destroy;  // Nothing is unloaded.
+  program->is_wrapped = true;
   return conclude(program, device->adapter->program_wrap(device->native, native, &program->desc),
                   out_program);
 }

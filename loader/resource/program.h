@@ -14,6 +14,7 @@ struct tac_program {
   tac_device_t *device;
   tac_adapter_program_desc_t desc;
   uint32_t flags;
+  bool is_wrapped;
   char *options;
   void *image;  // NULL if it was linked or wrapped.
   size_t image_bytes;
