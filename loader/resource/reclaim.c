@@ -33,12 +33,8 @@ static tac_device_t *next_of_platform(tac_device_t *device, tac_device_t *previo
   return device;
 }
 
-#define FOR_EACH_OF_PLATFORM(other, device)                       \
-  for (tac_device_t * (other) = next_of_platform(device, NULL); other; \
-       (other) = next_of_platform(device, other))
-
 static bool is_platform_idle(tac_device_t *device, idleness_t idleness) {
-  FOR_EACH_OF_PLATFORM(other, device) {
+  for (tac_device_t *other = NULL; (other = next_of_platform(device, other));) {
     if (!device_is_idle(other, idleness)) return false;
   }
   return true;
@@ -134,7 +130,7 @@ void reclaim_after_all_work(block_t *block) {
 
 void reclaim_after_wait(block_t *block) {
   tac_device_t *device = block->slab->pool->device;
-  FOR_EACH_OF_PLATFORM(other, device) {
+  for (tac_device_t *other = NULL; (other = next_of_platform(device, other));) {
     if (other == device || device_is_idle(other, IDLE_WHOLLY)) continue;
     reclaim_after_all_work(block);
     return;
@@ -149,14 +145,14 @@ void reclaim_after_wait(block_t *block) {
 void reclaim_await(tac_device_t *device, const patience_t *patience) {
   uint64_t epoch = pools_close_epoch(device);
   bool has_ended = true;
-  FOR_EACH_OF_PLATFORM(other, device) {
+  for (tac_device_t *other = NULL; (other = next_of_platform(device, other));) {
     if (epoch > 0 || other == device) has_ended &= device_finish_ungated(other, patience);
   }
   if (has_ended) pools_pass_epoch(device, epoch);
 }
 
 void reclaim_everything(tac_device_t *device) {
-  FOR_EACH_OF_PLATFORM(other, device) {
+  for (tac_device_t *other = NULL; (other = next_of_platform(device, other));) {
     if (pools_have_pending(other)) reclaim_await(other, NULL);
     (void)pools_shrink(other, NULL);
   }
