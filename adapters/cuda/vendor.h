@@ -140,6 +140,7 @@ typedef CUDA_KERNEL_NODE_PARAMS driver_kernel_node_t;
   REQUIRED(graph_add_set, cuGraphAddMemsetNode)                                   \
   REQUIRED(graph_add_child, cuGraphAddChildGraphNode)                             \
   REQUIRED(graph_add_record, cuGraphAddEventRecordNode)                           \
+  REQUIRED(graph_destroy_node, cuGraphDestroyNode)                                \
   REQUIRED(graph_instantiate, cuGraphInstantiateWithFlags)                        \
   REQUIRED(executable_destroy, cuGraphExecDestroy)                                \
   REQUIRED(executable_set_kernel, cuGraphExecKernelNodeSetParams)                 \

@@ -102,9 +102,12 @@ TEST_CASE(sim_clock, a_pending_probe_is_neither_recorded_again_nor_read) {
 
 static uint64_t first_query;
 
-// The probe completes just after it was found pending, and the host is then held up.
+// The probe completes just after it was found pending, and the host is held up before and after.
 static void complete_probe_and_stall(void) {
-  if (sim_call_count("cuEventQuery") == first_query) return;
+  if (sim_call_count("cuEventQuery") == first_query) {
+    sim_time_advance(100000);
+    return;
+  }
   rig_before_time = NULL;
   sim_device_hold(device(), false);
   sim_device_wait(device());

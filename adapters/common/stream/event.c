@@ -38,6 +38,7 @@ tac_status_t event_create(tac_adapter_device_t *device, bool timed,
 tac_status_t event_wrap(tac_adapter_device_t *device, void *native,
                         tac_adapter_event_t **out_event) {
   if (!native) return ADAPTER_FAIL(TAC_ERROR_INVALID_ARGUMENT, "the native event is null");
+  device_expect_output(device);
   return allocate((tac_adapter_event_t){.end = native, .device = device, .is_wrapped = true},
                   out_event);
 }

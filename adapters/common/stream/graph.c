@@ -10,9 +10,10 @@
 #define DECLINE(what) \
   ADAPTER_FAIL(TAC_ERROR_UNSUPPORTED, "the driver's graphs cannot hold %s", what)
 
-// A node that records an event.
+// A node that records an event. Each makes a launch of its graph dearer by as much as a whole
+// graph, so those at the ends of a chain are taken out, and recorded on the stream.
 typedef struct {
-  driver_node_t node;
+  driver_node_t node;     // NULL once it is taken out
   driver_event_t unread;  // what it is set to between launches
 } tag_t;
 
@@ -20,10 +21,12 @@ struct tac_adapter_graph {
   tac_adapter_device_t *device;
   driver_executable_t executable;
   driver_graph_t native;  // kept after it is final, because updates name its nodes
-  driver_node_t last_node;
+  driver_node_t first_node, last_node;
+  bool has_branches;
   size_t command_count;  // each step of a transfer counts as one
   tag_t *tags;
   size_t tag_count, tag_capacity;
+  bool opens_with_tag;             // that was taken out; any other such closes it
   bool keeps_lent_event;           // a tag may still be set to an event of the last launch
   driver_stream_t capture_stream;  // kept, because a library's handle may still name it
 };
@@ -170,6 +173,7 @@ static tac_status_t add(tac_adapter_graph_t *graph, const driver_place_t *place,
   default:
     return DECLINE("this kind of command");
   }
+  if (!graph->first_node) graph->first_node = node;
   graph->last_node = node;
   *out_node = (tac_adapter_node_t *)node;
   return TAC_OK;
@@ -191,13 +195,30 @@ tac_status_t graph_add(tac_adapter_graph_t *graph, const tac_adapter_command_t *
       .dependency_count = dependency_count};
   const bool extends_chain =
       dependency_count == 1 ? place.dependencies[0] == graph->last_node : !graph->last_node;
+  graph->has_branches |= !extends_chain;
   if (!DRIVER_GRAPHS_BRANCH && !extends_chain) return DECLINE("more than a chain of commands");
   RETURN_ON_DEVICE(graph->device, add(graph, &place, command, out_node));
 }
 
+static tac_status_t take_out_if(tag_t *tag, driver_node_t end) {
+  if (tag->node != end) return TAC_OK;
+  TRY(DRIVER_CALL(graph_destroy_node, end));
+  tag->node = NULL;
+  return TAC_OK;
+}
+
+static tac_status_t finalize(tac_adapter_graph_t *graph) {
+  if (graph->tag_count > 0 && !graph->has_branches) {
+    TRY(take_out_if(&graph->tags[0], graph->first_node));
+    graph->opens_with_tag = !graph->tags[0].node;
+    TRY(take_out_if(&graph->tags[graph->tag_count - 1], graph->last_node));
+  }
+  return instantiate(graph);
+}
+
 tac_status_t graph_finalize(tac_adapter_graph_t *graph) {
   TRY(check_size(graph));
-  RETURN_ON_DEVICE(graph->device, instantiate(graph));
+  RETURN_ON_DEVICE(graph->device, finalize(graph));
 }
 
 // ---- Updates and launches. A launch in flight keeps the arguments and events that it had.
@@ -238,16 +259,22 @@ tac_status_t graph_set_launches(tac_adapter_graph_t *graph, uint32_t count,
 
 static tac_status_t launch_with_tags(const tac_adapter_graph_t *graph,
                                      tac_adapter_event_t *const *tags, driver_stream_t stream) {
-  for (size_t i = 0; tags && i < graph->tag_count; i++) {
+  const size_t last = graph->tag_count - 1;
+  for (size_t i = 0; i <= last; i++) {
+    driver_node_t node = graph->tags[i].node;
     event_reuse(tags[i]);
-    TRY(DRIVER_CALL(executable_set_event, graph->executable, graph->tags[i].node, tags[i]->end));
+    if (node) TRY(DRIVER_CALL(executable_set_event, graph->executable, node, tags[i]->end));
   }
-  return DRIVER_CALL(executable_launch, graph->executable, stream);
+  if (graph->opens_with_tag) TRY(DRIVER_CALL(event_record, tags[0]->end, stream));
+  TRY(DRIVER_CALL(executable_launch, graph->executable, stream));
+  const bool closes_with_tag = !graph->tags[last].node && !(last == 0 && graph->opens_with_tag);
+  return closes_with_tag ? DRIVER_CALL(event_record, tags[last]->end, stream) : TAC_OK;
 }
 
 static tac_status_t take_back_events(const tac_adapter_graph_t *graph) {
   for (size_t i = 0; i < graph->tag_count; i++) {
     const tag_t *tag = &graph->tags[i];
+    if (!tag->node) continue;
     TRY(DRIVER_CALL(executable_set_event, graph->executable, tag->node, tag->unread));
   }
   return TAC_OK;
@@ -257,8 +284,10 @@ static tac_status_t take_back_events(const tac_adapter_graph_t *graph) {
 tac_status_t graph_launch(tac_adapter_graph_t *graph, tac_adapter_event_t *const *tags,
                           driver_stream_t stream) {
   if (graph->keeps_lent_event) TRY(take_back_events(graph));
+  if (!tags || graph->tag_count == 0)
+    return DRIVER_CALL(executable_launch, graph->executable, stream);
   const tac_status_t status = launch_with_tags(graph, tags, stream);
   // The launch has happened, so a failure here is left for the next to report.
-  if (tags) graph->keeps_lent_event = take_back_events(graph) != TAC_OK;
+  graph->keeps_lent_event = take_back_events(graph) != TAC_OK;
   return status;
 }

@@ -17,6 +17,11 @@ struct tac_adapter_lane {
   atomic_bool is_shared;  // the program has the stream too
 };
 
+static void share(tac_adapter_lane_t *lane) {
+  lane->is_shared = true;
+  device_expect_output(lane->device);
+}
+
 static tac_status_t open_stream(tac_adapter_lane_t *lane, const tac_adapter_lane_desc_t *desc) {
   const tac_adapter_device_t *device = lane->device;
   if (lane->is_wrapped) {
@@ -38,8 +43,8 @@ static tac_status_t create(tac_adapter_device_t *device, const tac_adapter_lane_
                            tac_adapter_lane_t **out_lane, void **out_native) {
   tac_adapter_lane_t *lane = malloc(sizeof *lane);
   if (!lane) return ADAPTER_OUT_OF_MEMORY("a lane");
-  const bool is_wrapped = desc->flags & TAC_LANE_WRAP;
-  *lane = (tac_adapter_lane_t){.device = device, .is_wrapped = is_wrapped, .is_shared = is_wrapped};
+  *lane = (tac_adapter_lane_t){.device = device, .is_wrapped = desc->flags & TAC_LANE_WRAP};
+  if (lane->is_wrapped) share(lane);
   const tac_status_t status = open_stream(lane, desc);
   if (status != TAC_OK) {
     free(lane);
@@ -180,7 +185,7 @@ static tac_status_t enqueue(tac_adapter_lane_t *lane, const tac_adapter_submit_t
   case TAC_COMMAND_LAUNCH:
     return enqueue_launch(lane, submit);
   case TAC_COMMAND_MARKER:
-    if (submit->flags & TAC_SUBMIT_LANE_SHARED) lane->is_shared = true;
+    if (submit->flags & TAC_SUBMIT_LANE_SHARED) share(lane);
     return begin(lane, submit);
   case TAC_COMMAND_COPY:
   case TAC_COMMAND_FILL:

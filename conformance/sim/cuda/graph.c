@@ -61,7 +61,7 @@ CUresult cuGraphCreate(CUgraph *phGraph, unsigned flags) {
 void graph_destroy(CUgraph handle) {
   graph *found = sim_handle_destroy(handle, "graph");
   for (size_t i = 0; i < found->count; i++) {
-    sim_handle_destroy(found->nodes[i]->handle, "graph node");
+    if (found->nodes[i]->handle) sim_handle_destroy(found->nodes[i]->handle, "graph node");
     free_node(found->nodes[i]);
   }
   free(found->nodes);
@@ -140,6 +140,16 @@ CUresult cuGraphAddEventRecordNode(CUgraphNode *phGraphNode, CUgraph hGraph,
   TRY(event_check(event));
   TRY(add_node(phGraphNode, hGraph, dependencies, numDependencies, NULL, NULL));
   ((node *)sim_handle_get(*phGraphNode, "graph node"))->event = event;
+  return CUDA_SUCCESS;
+}
+
+// What stays is an empty node with no handle and no dependencies, which orders nothing.
+CUresult cuGraphDestroyNode(CUgraphNode hNode) {
+  BEGIN(NEEDS_INIT);
+  node *found = sim_handle_destroy(hNode, "graph node");
+  VALID(found);
+  work_release(found->action);
+  *found = (node){.graph = found->graph, .index = found->index};
   return CUDA_SUCCESS;
 }
 

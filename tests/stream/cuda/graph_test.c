@@ -10,6 +10,19 @@ static tac_adapter_command_t new_graph(const beside_t *self) {
   return command;
 }
 
+enum { KERNEL_NS = 2000000 };
+
+static tac_adapter_command_t delay_command(void) {
+  static const uint64_t duration_ns = KERNEL_NS;
+  static const tac_arg_t arg = {TAC_ARG_VALUE, sizeof duration_ns, &duration_ns};
+  static tac_adapter_kernel_t *spin;
+  if (!spin) spin = kernel_named("spin").kernel;
+  tac_adapter_command_t command = rig_launch_command(spin);
+  command.as.launch.args = &arg;
+  command.as.launch.arg_count = 1;
+  return command;
+}
+
 // `last` is NULL for the first node.
 static tac_adapter_node_t *add_after(const tac_adapter_command_t *graph, tac_adapter_node_t *last,
                                      const tac_adapter_command_t *command) {
@@ -86,9 +99,7 @@ static void check_native_work(tac_native_function_t function, uint32_t flags) {
 
   const tac_adapter_command_t parent = new_graph(self);
   update_t update;
-  tac_adapter_command_t delay = rig_launch_command(kernel_named("spin").kernel);
-  delay.as.launch.args = &(tac_arg_t){TAC_ARG_VALUE, sizeof(uint64_t), &(uint64_t){2000000}};
-  delay.as.launch.arg_count = 1;
+  const tac_adapter_command_t delay = delay_command();
   tac_adapter_node_t *last = add_after(&parent, NULL, &delay);
   last = add_after(&parent, last, update_command(&update, self->words, 2, 0));
   last = add_after(&parent, last, &child);
@@ -99,7 +110,6 @@ static void check_native_work(tac_native_function_t function, uint32_t flags) {
   rig_run(&parent);
   CHECK_EQ(self->words[1], 112);
   self->adapter->graph_destroy(parent.as.graph);
-  self->adapter->kernel_destroy(delay.as.launch.kernel);
 }
 
 TEST_CASE(graphs, captured_work_runs_alone_and_as_a_node) {
@@ -208,14 +218,64 @@ TEST_CASE(sim_graphs, an_event_that_the_driver_keeps_is_not_stamped_again) {
   const tac_adapter_command_t graph = tagged_chain(self);
   tac_adapter_event_t *tags[TAG_COUNT];
   for (size_t i = 0; i < TAG_COUNT; i++) tags[i] = rig_event(true);
-  sim_fault_arm("cuGraphExecEventRecordNodeSetEvent", TAG_COUNT, 1, SIM_FAULT_DEFAULT);
+  sim_fault_arm("cuGraphExecEventRecordNodeSetEvent", TAG_COUNT - 2, 1, SIM_FAULT_DEFAULT);
   REQUIRE_OK(replay(&graph, tags));
   rig_finish();
   const uint64_t between = rig_sample().ticks;
   rig_run(&graph);
-  CHECK_LE(rig_stamps(tags[TAG_COUNT - 1]).end_ticks, between + 1000);
+  CHECK_LE(rig_stamps(tags[TAG_COUNT - 2]).end_ticks, between + 1000);
   for (size_t i = 0; i < TAG_COUNT; i++) self->adapter->event_destroy(tags[i]);
   self->adapter->graph_destroy(graph.as.graph);
+}
+
+// Replays the nodes of `shape`: 't' is a tag and 'k' a kernel of 2 ms, each after the one before,
+// and 'T' a tag that follows nothing. Checks that the tags of a chain have the kernels between
+// them.
+static void check_tags_of(const char *shape, uint64_t swap_count) {
+  const beside_t *self = beside_begin();
+  const tac_adapter_command_t graph = new_graph(self);
+  const tac_adapter_command_t tag = command_of(TAC_COMMAND_TAG);
+  const tac_adapter_command_t delay = delay_command();
+  tac_adapter_event_t *tags[TAG_COUNT];
+  size_t count = 0;
+  tac_adapter_node_t *last = NULL;
+  for (const char *each = shape; *each; each++) {
+    last = add_after(&graph, *each == 'T' ? NULL : last, *each == 'k' ? &delay : &tag);
+    if (*each != 'k') tags[count++] = rig_event(true);
+  }
+  REQUIRE_OK(self->adapter->graph_finalize(graph.as.graph));
+  const uint64_t swaps_before = sim_call_count("cuGraphExecEventRecordNodeSetEvent");
+  uint64_t earliest = rig_sample().ticks;
+  REQUIRE_OK(replay(&graph, tags));
+  rig_finish();
+  const uint64_t latest = rig_sample().ticks;
+  if (is_simulated()) {
+    CHECK_EQ(sim_call_count("cuGraphExecEventRecordNodeSetEvent") - swaps_before, 2 * swap_count);
+  }
+  count = 0;
+  for (const char *each = shape; *each; each++) {
+    if (*each == 'k') {
+      earliest += KERNEL_NS;
+      continue;
+    }
+    const uint64_t ticks = rig_stamps(tags[count]).end_ticks;
+    if (*each == 't') CHECK_LE(earliest, ticks + 2000);
+    if (*each == 't') earliest = ticks;
+    self->adapter->event_destroy(tags[count++]);
+  }
+  CHECK_LE(earliest, latest + 2000);
+  self->adapter->graph_destroy(graph.as.graph);
+}
+
+TEST_CASE(graphs, only_the_tags_at_the_ends_of_a_chain_need_no_node) {
+  check_tags_of("tkt", 0);
+  check_tags_of("tk", 0);
+  check_tags_of("kt", 0);
+  check_tags_of("t", 0);
+  check_tags_of("tt", 0);
+  check_tags_of("ktk", 1);
+  check_tags_of("ttktt", 2);
+  check_tags_of("tktT", 3);
 }
 
 // ---- Batches.
