@@ -104,6 +104,61 @@ TEST_CASE(cuda_driver, freeing_waits_for_the_device) {
   CHECK_WAITS(cuMemFree(memory));
 }
 
+TEST_CASE(cuda_driver, the_default_stream_and_blocking_ones_wait_for_each_other) {
+  CUstream blocking;
+  CUevent gated;
+  set_up();
+  CU(cuStreamCreate(&blocking, CU_STREAM_DEFAULT));
+  CU(cuEventCreate(&gated, CU_EVENT_DISABLE_TIMING));
+  for (int turn = 0; turn < 2; turn++) {
+    CUstream first = turn ? NULL : blocking;
+    CUstream second = turn ? blocking : CU_STREAM_LEGACY;
+    close_gate();
+    CU(cuEventRecord(gated, stream));
+    CU(cuStreamWaitEvent(first, gated, 0));
+    CU(cuMemsetD32Async(address(pinned), 1, 1, first));
+    CU(cuMemsetD32Async(address(pinned), 2, 1, second));
+    CU(cuMemsetD32Async(on_device, 0, 1, other_stream));
+    CU(cuStreamSynchronize(other_stream));
+    CHECK_EQ(cuStreamQuery(second), CUDA_ERROR_NOT_READY);
+    open_gate();
+    CU(cuStreamSynchronize(second));
+    CHECK_EQ(pinned[0], 2);
+  }
+  CU(cuEventDestroy(gated));
+  CU(cuStreamDestroy(blocking));
+}
+
+TEST_CASE(cuda_driver, waiting_streams_hold_up_an_event_unless_it_follows_a_download) {
+  enum { STREAM_COUNT = 64 };
+  CUstream waiting[STREAM_COUNT];
+  CUevent gated;
+  CUevent probes[2];
+  set_up();
+  CU(cuEventCreate(&gated, CU_EVENT_DISABLE_TIMING));
+  for (size_t i = 0; i < 2; i++) CU(cuEventCreate(&probes[i], CU_EVENT_DEFAULT));
+  for (size_t i = 0; i < STREAM_COUNT; i++) CU(cuStreamCreate(&waiting[i], CU_STREAM_NON_BLOCKING));
+  CU(cuMemsetD32Async(on_device, 0, 1, waiting[0]));
+  CU(cuCtxSynchronize());
+  close_gate();
+  CU(cuEventRecord(gated, stream));
+  for (size_t i = 1; i < STREAM_COUNT; i++) {
+    CU(cuStreamWaitEvent(waiting[i], gated, 0));
+    CU(cuMemsetD32Async(on_device + 4 * i, 0, 1, waiting[i]));
+  }
+  CU(cuEventRecord(probes[0], waiting[0]));
+  CU(cuMemcpyAsync(address(pinned), on_device, 4, other_stream));
+  CU(cuEventRecord(probes[1], other_stream));
+  for (int i = 0; i < 2000 && cuEventQuery(probes[1]) == CUDA_ERROR_NOT_READY; i++) usleep(1000);
+  CHECK_EQ(cuEventQuery(probes[1]), CUDA_SUCCESS);
+  CHECK_EQ(cuEventQuery(probes[0]), CUDA_ERROR_NOT_READY);
+  open_gate();
+  CU(cuCtxSynchronize());
+  for (size_t i = 0; i < STREAM_COUNT; i++) CU(cuStreamDestroy(waiting[i]));
+  for (size_t i = 0; i < 2; i++) CU(cuEventDestroy(probes[i]));
+  CU(cuEventDestroy(gated));
+}
+
 TEST_CASE(cuda_driver, elapsed_time_needs_two_finished_timed_records) {
   close_gate();
   CUevent first;

@@ -1,6 +1,8 @@
 // The test equipment itself: the other tests here only mean something if it does what sim.h says.
 #include <cuda.h>
+#include <pthread.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "harness.h"
 #include "sim_driver.h"
@@ -16,6 +18,37 @@ static void submit_kernel(sim_stream *stream, void *runs) {
                                            .run = count_run,
                                            .payload = &runs,
                                            .payload_size = sizeof runs});
+}
+
+static void *drain(void *device) {
+  CHECK_EQ(sim_device_drain(device), SIM_WAIT_DONE);
+  return NULL;
+}
+
+static atomic_bool has_seen_stall;
+
+static void *mark_until_stalled(void *stream) {
+  for (; !has_seen_stall; usleep(100)) sim_stream_submit(stream, &(sim_command){0});
+  return NULL;
+}
+
+TEST_CASE(sim, a_drain_stalls_the_submits_of_other_threads) {
+  sim_device *device = sim_device_get("drained", 0);
+  sim_stream *waiting = sim_stream_create(device);
+  sim_stream *idle = sim_stream_create(device);
+  sim_signal *signal = sim_signal_create();
+  sim_stream_submit(waiting, &(sim_command){.wait = signal});
+  pthread_t threads[2];
+  REQUIRE_EQ(pthread_create(&threads[0], NULL, drain, device), 0);
+  REQUIRE_EQ(pthread_create(&threads[1], NULL, mark_until_stalled, idle), 0);
+  for (int i = 0; i < 100000 && !sim_device_holds_up_a_submit(device); i++) usleep(100);
+  CHECK(sim_device_holds_up_a_submit(device));
+  has_seen_stall = true;
+  sim_signal_set(signal);
+  for (size_t i = 0; i < 2; i++) pthread_join(threads[i], NULL);
+  sim_signal_release(signal);
+  sim_stream_destroy(waiting);
+  sim_stream_destroy(idle);
 }
 
 TEST_CASE(sim, time_passes_for_the_host_and_a_drifting_device) {
