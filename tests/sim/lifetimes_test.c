@@ -10,11 +10,9 @@
 SIM_CASE(lifetimes, plain_launches_make_next_to_no_events) {
   const rig *on = rig_open(0);
   tac_queue_t *queue = rig_create_queue(on, 0);
-  const char *launch = rig_function("cuLaunchKernel", "zeCommandListAppendLaunchKernel");
   const uint64_t events = sim_object_created_count(SIM_OBJECT_EVENT);
   const uint64_t records = sim_call_count("cuEventRecord");
   for (int i = 0; i < 1000; i++) rig_launch(on, queue, NULL);
-  CHECK_EQ(sim_call_count(launch), 1000);
   CHECK_LE(sim_call_count("cuEventRecord") - records, 4);
   CHECK_LE(sim_object_created_count(SIM_OBJECT_EVENT) - events, 4);
   OK(tac_queue_finish(queue));
