@@ -144,6 +144,8 @@ tac_status_t vendor_wait(driver_stream_t stream, driver_event_t event);
 tac_status_t vendor_locate(const void *pointer, tac_memory_kind_t *out_kind, int *out_ordinal);
 // The allocation that holds a pointer of a kind that is known.
 tac_status_t vendor_extent(const void *pointer, void **out_base, size_t *out_bytes);
+// Of device or shared memory that no work uses.
+tac_status_t vendor_free(const tac_adapter_device_t *device, tac_memory_kind_t kind, void *pointer);
 // A strided copy has row pitches that the device takes, and slice pitches that are their multiples.
 tac_status_t vendor_copy(const tac_adapter_copy_t *copy, driver_stream_t stream);
 // Several rows come only with elements of up to DRIVER_STRIDED_SET_BYTES.
