@@ -80,6 +80,10 @@ tac_status_t vendor_describe(tac_adapter_device_t *device) {
   info->capabilities |= TAC_CAP_FP16 | TAC_CAP_ROUNDED_DIVIDE;
   if (has_tested_graphs()) info->capabilities |= TAC_CAP_NATIVE_GRAPHS;
   device->desc.flags |= TAC_ADAPTER_SHARED_BY_PAGE;
+  // 6 refuses a fill across mappings that adjoin.
+  if (facts->virtual_memory && vendor_version >= 70200000) {
+    info->capabilities |= TAC_CAP_VIRTUAL_MEMORY;
+  }
   // A library with this ABI over CUDA reports NVIDIA's architectures, and takes their images.
   info->image_formats = strncmp(device->architecture, "sm_", 3) == 0
                             ? TAC_IMAGE_PTX | TAC_IMAGE_CUBIN | TAC_IMAGE_FATBIN

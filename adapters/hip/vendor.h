@@ -4,7 +4,12 @@
 #ifndef TACTUS_ADAPTERS_HIP_VENDOR_H_
 #define TACTUS_ADAPTERS_HIP_VENDOR_H_
 
+// The headers of 5 give these two a struct of another layout, so they are declared below.
+#define hipMemCreate header_hipMemCreate
+#define hipMemGetAllocationGranularity header_hipMemGetAllocationGranularity
 #include <hip/hip_runtime_api.h>
+#undef hipMemCreate
+#undef hipMemGetAllocationGranularity
 #include <stdatomic.h>
 
 #include "support.h"
@@ -22,6 +27,19 @@ hipError_t hipModuleLaunchCooperativeKernel(hipFunction_t f, unsigned gridDimX, 
                                             unsigned sharedMemBytes, hipStream_t stream,
                                             void **kernelParams);
 
+// hipMemAllocationProp since 6.
+typedef struct {
+  hipMemAllocationType type;
+  hipMemAllocationHandleType handle_types;
+  hipMemLocation location;
+  void *unused[2];
+} driver_physical_desc_t;
+
+hipError_t hipMemCreate(hipMemGenericAllocationHandle_t *out_handle, size_t bytes,
+                        const driver_physical_desc_t *desc, unsigned long long flags);
+hipError_t hipMemGetAllocationGranularity(size_t *out_bytes, const driver_physical_desc_t *desc,
+                                          hipMemAllocationGranularity_flags which);
+
 typedef hipError_t driver_result_t;
 typedef hipDevice_t driver_device_t;
 typedef hipDeviceAttribute_t driver_attribute_t;
@@ -32,7 +50,6 @@ typedef struct {
   uint64_t id;
 } driver_mark_t;  // an allocation that is never used
 typedef hipMemGenericAllocationHandle_t driver_physical_t;
-typedef hipMemAllocationProp driver_physical_desc_t;
 typedef hipMemAccessDesc driver_access_desc_t;
 typedef hipDeviceptr_t driver_address_t;
 typedef hipModule_t driver_module_t;
@@ -162,6 +179,7 @@ typedef hipKernelNodeParams driver_kernel_node_t;
   FACT(pageable_access, hipDeviceAttributePageableMemoryAccess)              \
   FACT(host_atomics, hipDeviceAttributeHostNativeAtomicSupported)            \
   FACT(concurrent_kernels, hipDeviceAttributeConcurrentKernels)              \
+  FACT(virtual_memory, (hipDeviceAttribute_t)89 /* no name in 5 */)          \
   FACT(cooperative_launch, hipDeviceAttributeCooperativeLaunch)
 
 #define DRIVER_SUCCESS hipSuccess

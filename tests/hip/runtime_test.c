@@ -113,6 +113,64 @@ TEST_CASE(graphs, new_arguments_keep_memory_flat) {
   CHECK_EQ(read_word(gpu(), word), ROUNDS);
 }
 
+// ---- Virtual memory, where the runtime keeps an object for each mapping.
+
+enum { MAPPINGS = 3 };
+
+static uint8_t *map_in_pieces(size_t granule) {
+  uint8_t *base = NULL;
+  REQUIRE_OK(tac_virtual_reserve(gpu(), NULL, MAPPINGS * granule, (void **)&base));
+  for (size_t i = 0; i < MAPPINGS; i++) {
+    tac_physical_t *physical = NULL;
+    REQUIRE_OK(tac_physical_create(gpu(), granule, &physical));
+    REQUIRE_OK(tac_virtual_map(base + i * granule, granule, keep_physical(physical), 0,
+                               TAC_ACCESS_READ_WRITE));
+  }
+  return base;
+}
+
+// Rows from `offset` in the first mapping into the last: filled, and then copied.
+static void check_span(uint8_t *first, uint8_t *second, size_t granule, size_t pattern_bytes,
+                       size_t rows, bool in_graph) {
+  const size_t bytes = MAPPINGS * granule;
+  const size_t offset = granule / 2;
+  const size_t row_bytes = rows == 1 ? 2 * granule / 12 * 12 : 60;
+  tac_queue_t *queue = make_queue(gpu(), 0);
+  uint8_t *expected = make_buffer(bytes);
+  copy_now(gpu(), second, expected, bytes);
+  for (size_t i = 0; i < rows * row_bytes; i++) {
+    expected[offset + i / row_bytes * granule + i % row_bytes] =
+        (uint8_t) "abcd"[i % pattern_bytes];
+  }
+  const size_t pitch = rows == 1 ? 0 : granule;
+  const tac_fill_t fill = {sizeof fill,   0,         first + offset, "abcd",
+                           pattern_bytes, row_bytes, rows,           pitch};
+  const tac_copy_t copy = {
+      sizeof copy, 0, second + offset, first + offset, row_bytes, rows, 1, pitch, 0, pitch, 0};
+  tac_graph_t *graph = make_graph(gpu());
+  if (in_graph) REQUIRE_OK(tac_graph_begin_recording(graph, queue));
+  REQUIRE_OK(tac_queue_fill_strided(queue, &fill, NO_WAITS, NULL));
+  REQUIRE_OK(tac_queue_copy_strided(queue, &copy, NO_WAITS, NULL));
+  REQUIRE_OK(tac_graph_finalize(graph));
+  REQUIRE_OK(wait_for(enqueue_graph(queue, graph, NO_WAITS)));
+  uint8_t *found = make_buffer(bytes);
+  copy_now(gpu(), found, second, bytes);
+  CHECK_EQ(memcmp(found, expected, bytes), 0);
+}
+
+TEST_CASE(virtual, transfers_of_every_form_span_several_mappings) {
+  if (!device_has(gpu(), TAC_CAP_VIRTUAL_MEMORY)) SKIP("this release has no virtual memory");
+  size_t granule = 0;
+  REQUIRE_OK(tac_virtual_get_granularity(gpu(), &granule, &(size_t){0}));
+  uint8_t *first = map_in_pieces(granule);
+  uint8_t *second = map_in_pieces(granule);
+  for (size_t pattern_bytes = 1; pattern_bytes <= 4; pattern_bytes++) {
+    for (int form = 0; form < 4; form++) {
+      check_span(first, second, granule, pattern_bytes, form % 2 ? MAPPINGS : 1, form / 2);
+    }
+  }
+}
+
 // ---- The program's own streams.
 
 static tac_queue_t *wrap_new_stream(hipStream_t *out_stream) {
