@@ -171,6 +171,13 @@ tac_status_t vendor_extent(const void *pointer, void **out_base, size_t *out_byt
   return DRIVER_CALL(memory_get_range, out_base, out_bytes, driver_address(pointer));
 }
 
+tac_status_t vendor_free(const tac_adapter_device_t *device, tac_memory_kind_t kind,
+                         void *pointer) {
+  (void)device;
+  (void)kind;
+  return DRIVER_CALL(memory_free, pointer);
+}
+
 // Strided copies name their direction, because some releases infer the wrong one.
 static hipMemcpyKind direction_of(const tac_adapter_copy_t *copy) {
   const tac_memory_kind_t from = copy->source_kind;
