@@ -7,6 +7,7 @@
 
 #include "metadata.h"
 #include "stream/program.h"
+#include "strided.h"
 
 atomic_bool vendor_has_exited;
 
@@ -199,18 +200,26 @@ static hipMemcpy3DParms native_copy(const tac_adapter_copy_t *copy) {
       .kind = direction_of(copy)};
 }
 
+static tac_status_t copy_row(const tac_adapter_copy_t *row, hipStream_t stream) {
+  return DRIVER_CALL(copy, row->destination, row->source, row->row_bytes, hipMemcpyDefault, stream);
+}
+
 tac_status_t vendor_copy(const tac_adapter_copy_t *copy, hipStream_t stream) {
-  if (copy->slices > 1) {
-    const hipMemcpy3DParms native = native_copy(copy);
-    return DRIVER_CALL(copy_slices, &native, stream);
+  if (copy->rows == 1 && copy->slices == 1) return copy_row(copy, stream);
+  const hipMemcpy3DParms native = native_copy(copy);
+  const void *slot = copy->slices > 1 ? (void *)&driver.copy_slices : (void *)&driver.copy_rows;
+  const hipError_t result =
+      copy->slices > 1 ? driver.copy_slices(&native, stream)
+                       : driver.copy_rows(copy->destination, copy->destination_row_pitch,
+                                          copy->source, copy->source_row_pitch, copy->row_bytes,
+                                          copy->rows, native.kind, stream);
+  if (result != hipErrorInvalidValue) return driver_check(result, slot);
+  // Only a copy of one row may span several mappings of virtual memory.
+  vendor_forget(result);
+  for (strided_walk_t walk = strided_split(copy, 1, 1); strided_next(&walk);) {
+    TRY(copy_row(&walk.piece, stream));
   }
-  if (copy->rows > 1) {
-    return DRIVER_CALL(copy_rows, copy->destination, copy->destination_row_pitch, copy->source,
-                       copy->source_row_pitch, copy->row_bytes, copy->rows, direction_of(copy),
-                       stream);
-  }
-  return DRIVER_CALL(copy, copy->destination, copy->source, copy->row_bytes, hipMemcpyDefault,
-                     stream);
+  return TAC_OK;
 }
 
 tac_status_t vendor_set(const driver_set_t *set, hipStream_t stream) {
