@@ -18,6 +18,6 @@ set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 # Drivers are opened at run time, and a missing one costs only its own backend.
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS
-  "libcuda1, libamdhip64-7 | libamdhip64-6 | libamdhip64-5, libze1, ocl-icd-libopencl1")
+  "libcuda1, libamdhip64-7 | libamdhip64-6, libze1, ocl-icd-libopencl1")
 
 include(CPack)
