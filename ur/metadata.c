@@ -1,5 +1,6 @@
 #include "metadata.h"
 
+#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,13 +21,25 @@ static const char *const tag_names[TAG_COUNT] = {"reqd_work_group_size", "max_wo
                                                  "max_linear_work_group_size",
                                                  "reqd_sub_group_size", "global_id_mapping"};
 
-struct metadata_entry_t {
-  metadata_entry_t *next;
-  size_t bytes;  // of all of it
+typedef struct entry_t {
   tag_t tag;
+  const char *symbol;  // that it is about
+  const char *value;   // of TAG_GLOBAL_SYMBOL
   uint32_t numbers[3];
-  char text[];  // the symbol that it is about, then the value of TAG_GLOBAL_SYMBOL; each with a NUL
-};
+  char text[];  // holds both strings
+} entry_t;
+
+static int compare(const void *left_entry, const void *right_entry) {
+  const entry_t *left = left_entry, *right = right_entry;
+  return left->tag == right->tag ? strcmp(left->symbol, right->symbol)
+                                 : (int)left->tag - (int)right->tag;
+}
+
+// Null if there is none.
+static const entry_t *find_entry(const metadata_t *metadata, tag_t tag, const char *symbol) {
+  entry_t **node = tfind(&(entry_t){.tag = tag, .symbol = symbol}, &metadata->tree, compare);
+  return node ? *node : NULL;
+}
 
 // The bytes of an array or string. False if the item is neither, or cut off.
 static bool read_bytes(const ur_program_metadata_t *item, const char **out_data,
@@ -67,20 +80,20 @@ static bool read_number(const ur_program_metadata_t *item, uint32_t *out_number)
   return true;
 }
 
+// Of two entries with one symbol and tag, the first stays.
 static bool add_entry(metadata_t *metadata, tag_t tag, const uint32_t numbers[3],
                       const char *symbol, size_t symbol_bytes, const char *value,
                       size_t value_bytes) {
-  size_t bytes = sizeof(metadata_entry_t) + symbol_bytes + 1 + value_bytes + 1;
-  metadata_entry_t *entry = calloc(1, bytes);
+  entry_t *entry = calloc(1, sizeof *entry + symbol_bytes + 1 + value_bytes + 1);
   if (!entry) return false;
-  entry->next = metadata->entries;
-  entry->bytes = bytes;
   entry->tag = tag;
+  entry->symbol = memcpy(entry->text, symbol, symbol_bytes);
+  entry->value = memcpy(entry->text + symbol_bytes + 1, value, value_bytes);
   memcpy(entry->numbers, numbers, sizeof entry->numbers);
-  memcpy(entry->text, symbol, symbol_bytes);
-  memcpy(entry->text + symbol_bytes + 1, value, value_bytes);
-  metadata->entries = entry;
-  return true;
+  entry_t **node = tsearch(entry, &metadata->tree, compare);
+  if (!node || *node != entry) free(entry);
+  metadata->has_globals |= tag == TAG_GLOBAL_SYMBOL;
+  return node != NULL;
 }
 
 ur_result_t metadata_add(metadata_t *metadata, const ur_program_metadata_t *item) {
@@ -108,57 +121,48 @@ bool metadata_mark_scattered(metadata_t *metadata, const char *id) {
   return add_entry(metadata, TAG_SCATTERED, (uint32_t[3]){0}, id, strlen(id), "", 0);
 }
 
+typedef struct merge_t {
+  metadata_t *into;
+  bool has_failed;
+} merge_t;
+
+static void merge_node(const void *node, VISIT visit, void *context) {
+  const entry_t *entry = *(const entry_t *const *)node;
+  merge_t *merge = context;
+  if (visit != postorder && visit != leaf) return;
+  merge->has_failed |= !add_entry(merge->into, entry->tag, entry->numbers, entry->symbol,
+                                  strlen(entry->symbol), entry->value, strlen(entry->value));
+}
+
 bool metadata_merge(metadata_t *metadata, const metadata_t *other) {
-  for (const metadata_entry_t *entry = other->entries; entry; entry = entry->next) {
-    metadata_entry_t *copy = malloc(entry->bytes);
-    if (!copy) return false;
-    memcpy(copy, entry, entry->bytes);
-    copy->next = metadata->entries;
-    metadata->entries = copy;
-  }
-  return true;
+  merge_t merge = {metadata, false};
+  twalk_r(other->tree, merge_node, &merge);
+  return !merge.has_failed;
 }
 
 void metadata_free(metadata_t *metadata) {
-  while (metadata->entries) {
-    metadata_entry_t *entry = metadata->entries;
-    metadata->entries = entry->next;
-    free(entry);
-  }
+  tdestroy(metadata->tree, free);
+  *metadata = (metadata_t){0};
+}
+
+static void copy_numbers(const metadata_t *metadata, tag_t tag, const char *kernel,
+                         uint32_t *numbers, size_t count) {
+  const entry_t *entry = find_entry(metadata, tag, kernel);
+  if (entry) memcpy(numbers, entry->numbers, count * sizeof *numbers);
 }
 
 group_limits_t metadata_group_limits(const metadata_t *metadata, const char *kernel) {
   group_limits_t limits = {0};
-  for (const metadata_entry_t *entry = metadata->entries; entry; entry = entry->next) {
-    if (strcmp(entry->text, kernel) != 0) continue;
-    if (entry->tag == TAG_REQUIRED_SIZE) {
-      memcpy(limits.required_size, entry->numbers, sizeof entry->numbers);
-    }
-    if (entry->tag == TAG_MAX_SIZE) memcpy(limits.max_size, entry->numbers, sizeof entry->numbers);
-    if (entry->tag == TAG_MAX_LINEAR_SIZE) limits.max_linear_size = entry->numbers[0];
-    if (entry->tag == TAG_REQUIRED_SUB_GROUP_SIZE)
-      limits.required_sub_group_size = entry->numbers[0];
-  }
+  copy_numbers(metadata, TAG_REQUIRED_SIZE, kernel, limits.required_size, 3);
+  copy_numbers(metadata, TAG_MAX_SIZE, kernel, limits.max_size, 3);
+  copy_numbers(metadata, TAG_MAX_LINEAR_SIZE, kernel, &limits.max_linear_size, 1);
+  copy_numbers(metadata, TAG_REQUIRED_SUB_GROUP_SIZE, kernel, &limits.required_sub_group_size, 1);
   return limits;
 }
 
-// Null if there is none. A null `symbol` stands for any.
-static const metadata_entry_t *find_entry(const metadata_t *metadata, tag_t tag,
-                                          const char *symbol) {
-  const metadata_entry_t *entry = metadata->entries;
-  while (entry && (entry->tag != tag || (symbol && strcmp(entry->text, symbol) != 0))) {
-    entry = entry->next;
-  }
-  return entry;
-}
-
 const char *metadata_global_symbol(const metadata_t *metadata, const char *id) {
-  const metadata_entry_t *entry = find_entry(metadata, TAG_GLOBAL_SYMBOL, id);
-  return entry ? entry->text + strlen(entry->text) + 1 : id;
-}
-
-bool metadata_has_globals(const metadata_t *metadata) {
-  return find_entry(metadata, TAG_GLOBAL_SYMBOL, NULL);
+  const entry_t *entry = find_entry(metadata, TAG_GLOBAL_SYMBOL, id);
+  return entry ? entry->value : id;
 }
 
 bool metadata_is_scattered(const metadata_t *metadata, const char *id) {

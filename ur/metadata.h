@@ -12,11 +12,10 @@ typedef struct group_limits_t {
   uint32_t required_sub_group_size;
 } group_limits_t;
 
-typedef struct metadata_entry_t metadata_entry_t;
-
 // Zero it to start. It owns copies of all that it is given.
 typedef struct metadata_t {
-  metadata_entry_t *entries;
+  void *tree;  // of tsearch()
+  bool has_globals;
 } metadata_t;
 
 // Adds one entry, or ignores it if its tag is unknown. Gives INVALID_VALUE if it is malformed, or
@@ -32,8 +31,6 @@ group_limits_t metadata_group_limits(const metadata_t *metadata, const char *ker
 
 // The image's symbol for the device global `id`, which is `id` itself unless an entry maps it.
 const char *metadata_global_symbol(const metadata_t *metadata, const char *id);
-
-bool metadata_has_globals(const metadata_t *metadata);
 
 // Notes that other images have a copy of the device global `id`. False if memory runs out.
 bool metadata_mark_scattered(metadata_t *metadata, const char *id);

@@ -165,7 +165,7 @@ ur_result_t urProgramCreateWithBinary(ur_context_handle_t context, uint32_t coun
   for (uint32_t i = 0; i < count && result == UR_RESULT_SUCCESS; i++) {
     result = set_binary(program, devices[i], (image_t){(void *)binaries[i], sizes[i]});
   }
-  if (result == UR_RESULT_SUCCESS && metadata_has_globals(&program->metadata) &&
+  if (result == UR_RESULT_SUCCESS && program->metadata.has_globals &&
       !images_mark_scattered_globals((image_t){(void *)binaries[0], sizes[0]},
                                      &program->metadata)) {
     result = OUT_OF_MEMORY("a program's metadata");

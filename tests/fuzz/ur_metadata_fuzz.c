@@ -32,7 +32,6 @@ static size_t add_entry(metadata_t *metadata, const uint8_t *data, size_t size) 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   metadata_t copies[3] = {0};
   for (size_t used = 0; used < size;) used += add_entry(&copies[0], data + used, size - used);
-  // Twice, since a merge reverses the entries, which matters where they repeat.
   expect(metadata_merge(&copies[1], &copies[0]) && metadata_merge(&copies[2], &copies[1]));
   group_limits_t limits = metadata_group_limits(&copies[0], "k");
   group_limits_t merged = metadata_group_limits(&copies[2], "k");
