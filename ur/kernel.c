@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "ownership.h"
 #include "platform.h"
 #include "program.h"
 
@@ -74,20 +75,66 @@ ur_result_t urKernelCreate(ur_program_handle_t program, const char *name,
   return finish(result, kernel, out_kernel);
 }
 
-ur_result_t urKernelCreateWithNativeHandle(ur_native_handle_t native,
-                                           UNUSED ur_context_handle_t context,
+// Wraps it on the context's devices that it works on. Where the driver tells neither a kernel's
+// program nor its name, it takes `program` (optional).
+static ur_result_t wrap_on_devices(void *native, ur_context_handle_t context,
+                                   ur_program_handle_t program, tac_kernel_t **out_kernels) {
+  tac_status_t status = TAC_ERROR_INVALID_ARGUMENT;
+  for (uint32_t i = 0; i < context->device_count; i++) {
+    if (status == TAC_OK && !program_spans_devices(context->devices[i])) break;
+    tac_status_t each =
+        tac_device_wrap_kernel(context->devices[i]->tactus, native, &out_kernels[i]);
+    if (status != TAC_OK) status = each;
+  }
+  if (status == TAC_ERROR_UNSUPPORTED && program) {
+    tac_program_t *module;
+    ur_device_handle_t device;
+    RETURN_IF_FAILED(program_get_module(program, &module, &device));
+    for (uint32_t i = 0; i < context->device_count; i++) {
+      if (context->devices[i] != device) continue;
+      status = tac_kernel_wrap(module, native, "(native)", &out_kernels[i]);
+    }
+  }
+  return from_tactus(status);
+}
+
+// With a program of the modules that the driver has named, unless the client has one.
+static ur_result_t create_for_wrapped(ur_context_handle_t context, ur_program_handle_t program,
+                                      tac_kernel_t *const *wrapped,
+                                      ur_kernel_handle_t *out_kernel) {
+  if (program) return create(program, out_kernel);
+  tac_program_t *modules[context->device_count];
+  for (uint32_t i = 0; i < context->device_count; i++) {
+    tac_kernel_info_t info = {.struct_size = sizeof info};
+    if (wrapped[i]) RETURN_IF_FAILED(from_tactus(tac_kernel_get_info(wrapped[i], &info)));
+    modules[i] = info.program;
+  }
+  RETURN_IF_FAILED(program_from_modules(context, modules, &program));
+  ur_result_t result = create(program, out_kernel);
+  urProgramRelease(program);
+  return result;
+}
+
+ur_result_t urKernelCreateWithNativeHandle(ur_native_handle_t native, ur_context_handle_t context,
                                            ur_program_handle_t program,
-                                           UNUSED const ur_kernel_native_properties_t *properties,
+                                           const ur_kernel_native_properties_t *properties,
                                            ur_kernel_handle_t *out_kernel) {
-  if (!program) return FAIL(UNSUPPORTED_FEATURE, "a native kernel must come with its program");
-  tac_program_t *module;
-  ur_device_handle_t device;
-  ur_kernel_handle_t kernel;
-  RETURN_IF_FAILED(program_get_module(program, &module, &device));
-  RETURN_IF_FAILED(create(program, &kernel));
-  tac_kernel_t **tactus = &kernel->variants[device->index].tactus;
-  return finish(from_tactus(tac_kernel_wrap(module, (void *)native, "(native)", tactus)), kernel,
-                out_kernel);
+  tac_kernel_t *wrapped[context->device_count];
+  memset(wrapped, 0, sizeof wrapped);
+  ur_kernel_handle_t kernel = NULL;
+  ur_result_t result = wrap_on_devices((void *)native, context, program, wrapped);
+  if (result == UR_RESULT_SUCCESS) result = create_for_wrapped(context, program, wrapped, &kernel);
+  for (uint32_t i = 0; i < context->device_count; i++) {
+    if (kernel) {
+      kernel->variants[context->devices[i]->index].tactus = wrapped[i];
+    } else {
+      tac_kernel_release(wrapped[i]);
+    }
+  }
+  if (!kernel) return result;
+  RETURN_IF_FAILED(finish(result, kernel, out_kernel));
+  if (properties && properties->isNativeHandleOwned) kernel->owned = native;
+  return UR_RESULT_SUCCESS;
 }
 
 ur_result_t urKernelGetNativeHandle(ur_kernel_handle_t kernel, ur_native_handle_t *out_native) {
@@ -110,6 +157,7 @@ ur_result_t urKernelRelease(ur_kernel_handle_t kernel) {
   free(kernel->buffers);
   free(kernel->slots);
   free(kernel->args);
+  native_give_up(NATIVE_KERNEL, kernel->owned);
   urProgramRelease(kernel->program);
   free(kernel);
   return UR_RESULT_SUCCESS;

@@ -128,7 +128,6 @@ static ur_result_t tell_causes_apart(const variant_t *variant, ur_device_handle_
 static ur_result_t warn_of_cause(ur_result_t result) {
   if (result == UR_RESULT_ERROR_INVALID_WORK_GROUP_SIZE ||
       result == UR_RESULT_ERROR_OUT_OF_RESOURCES || result == UR_RESULT_ERROR_INVALID_VALUE ||
-      result == UR_RESULT_ERROR_INVALID_KERNEL_ARGS ||
       result == UR_RESULT_ERROR_UNSUPPORTED_FEATURE) {
     const char *cause;
     int32_t code;
@@ -143,9 +142,14 @@ __attribute__((cold)) static ur_result_t explain(ur_result_t result, ur_kernel_h
                                                  const tac_launch_t *launch) {
   if (result == UR_RESULT_ERROR_INVALID_WORK_GROUP_SIZE) {
     result = tell_causes_apart(&kernel->variants[device->index], device, launch);
-  } else if (result == UR_RESULT_ERROR_INVALID_VALUE && launch->local_size[0] == 0) {
-    // After that result the SYCL runtime divides by the local size.
-    result = UR_RESULT_ERROR_INVALID_KERNEL_ARGS;
+  } else if (result == UR_RESULT_ERROR_INVALID_VALUE) {
+    uint32_t unset = 0;
+    while (unset < launch->arg_count && launch->args[unset].kind) unset++;
+    if (unset < launch->arg_count) {
+      report_cause("argument %u of %s is not set", unset, kernel->first->info.name);
+    }
+    // After the first result the SYCL runtime divides by the local size.
+    if (launch->local_size[0] == 0) result = report_as_adapter_specific();
   }
   return warn_of_cause(result);
 }

@@ -130,16 +130,29 @@ CASE(too_large_a_group_is_named_as_the_cause) {
 
 CASE(large_arguments_and_hidden_pointers) {
   struct Large {
-    int values[1200];
+    int values[400];
   } large;
-  std::iota(large.values, large.values + 1200, 0);
-  OnDevice out(q, std::vector<int>(1200));
+  std::iota(large.values, large.values + 400, 0);
+  OnDevice out(q, std::vector<int>(400));
   int **table = sycl::malloc_shared<int *>(2, q), *addend = sycl::malloc_host<int>(1, q);
   table[0] = out.data, table[1] = addend, *addend = 0;
-  q.parallel_for(1200, [=](sycl::id<1> i) { table[0][i] = large.values[i] + *table[1]; });
-  EXPECT(out.read() == ramp(1200));
+  q.parallel_for(400, [=](sycl::id<1> i) { table[0][i] = large.values[i] + *table[1]; });
+  EXPECT(out.read() == ramp(400));
   sycl::free(table, q);
   sycl::free(addend, q);
+}
+
+// More than a CPU's driver says that it takes.
+CASE(arguments_of_4800_bytes) {
+  std::array<int, 1200> values;
+  sycl::device device = q.get_device();
+  if (device.is_gpu() && device.get_info<sycl::info::device::max_parameter_size>() < 5000) return;
+  std::iota(values.begin(), values.end(), 0);
+  OnDevice out(q, std::vector<int>(values.size()));
+  q.parallel_for(sycl::nd_range<1>(values.size(), 8), [=, data = out.data](sycl::nd_item<1> i) {
+    data[i.get_global_id(0)] = values[i.get_global_id(0)];
+  });
+  EXPECT(out.read() == ramp(values.size()));
 }
 
 CASE(usm_2d_fills) {
@@ -284,6 +297,15 @@ CASE(native_handles) {
     sycl::make_queue<opencl>(sycl::get_native<opencl>(q), context)
         .copy(memory.data + 9999, &seen, 1, sycl::make_event<opencl>(filled, context))
         .wait();
+  } else if (q.get_backend() == sycl::backend::ext_oneapi_level_zero) {
+    constexpr auto level_zero = sycl::backend::ext_oneapi_level_zero;
+    using Fill = int(void *, int *, const int *, size_t, size_t, void *, uint32_t, void *);
+    auto fill = reinterpret_cast<Fill *>(
+        dlsym(dlopen("libze_loader.so.1", RTLD_NOW), "zeCommandListAppendMemoryFill"));
+    auto list = std::get<ze_command_list_handle_t>(sycl::get_native<level_zero>(q));
+    const int seven = 7;
+    EXPECT(fill(list, memory.data, &seven, sizeof seven, memory.bytes(), nullptr, 0, nullptr) == 0);
+    q.copy(memory.data + 9999, &seen, 1).wait();
   } else {
     constexpr auto cuda = sycl::backend::ext_oneapi_cuda;
     auto symbol = [](const char *name) { return dlsym(dlopen("libcuda.so.1", RTLD_NOW), name); };
@@ -293,6 +315,31 @@ CASE(native_handles) {
     q.copy(memory.data + 9999, &seen, 1).wait();
   }
   EXPECT(seen == 7);
+}
+
+// As dpctl does. The SYCL runtime passes no program with the kernel.
+CASE(native_kernels) {
+  constexpr auto opencl = sycl::backend::opencl;
+  if (q.get_backend() != opencl) return;
+  void *library = dlopen("libOpenCL.so.1", RTLD_NOW);
+#define CL(function) reinterpret_cast<decltype(&function)>(dlsym(library, #function))
+  const char *source = "kernel void mark(global int *cell, int value) { *cell = value; }";
+  cl_program program = CL(clCreateProgramWithSource)(sycl::get_native<opencl>(q.get_context()), 1,
+                                                     &source, nullptr, nullptr);
+  EXPECT(CL(clBuildProgram)(program, 0, nullptr, "", nullptr, nullptr) == CL_SUCCESS);
+  auto kernel =
+      sycl::make_kernel<opencl>(CL(clCreateKernel)(program, "mark", nullptr), q.get_context());
+  CL(clReleaseProgram)(program);
+  EXPECT(kernel.get_info<sycl::info::kernel::function_name>() == "mark");
+
+  OnDevice cell(q, std::vector<int>(1));
+  auto launch = [&](auto... args) {
+    q.submit(
+        [&](sycl::handler &h) { h.set_args(args...), h.parallel_for(sycl::range<1>(1), kernel); });
+  };
+  EXPECT(cases::throws(sycl::errc::runtime, [&] { launch(cell.data); }));
+  launch(cell.data, 42);
+  EXPECT(cell.read()[0] == 42);
 }
 
 // The process does not survive this on every device, so it is not among the cases.

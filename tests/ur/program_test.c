@@ -81,3 +81,28 @@ TEST_CASE(program, links_and_comes_back_from_its_binary) {
   CHECK_EQ(run(&client, again), 63);
   client_close(&client);
 }
+
+TEST_CASE(program, checks_a_specialization_constant_when_it_is_set) {
+  static const uint32_t spirv[] = {0x07230203, 0x10000, 0,  9, 0,  // the header
+                                   0x40047,    2,       1,  7,     // %2 is the constant 7
+                                   0x40047,    4,       1,  8,     // %4 is the constant 8
+                                   0x40015,    1,       64, 0,     // %1 is a 64-bit integer
+                                   0x50032,    1,       2,  0, 0,  // %2 is of that type
+                                   0x20014,    3,                  // %3 is Boolean
+                                   0x30030,    3,       4};        // %4 is of that type
+  client_t client = client_open(1);
+  ur_program_handle_t program;
+  OK(urProgramCreateWithIL(client.context, spirv, sizeof spirv, NULL, &program));
+  uint64_t value = 1;
+#define SET(id, bytes)                            \
+  urProgramSetSpecializationConstants(program, 1, \
+                                      &(ur_specialization_constant_info_t){id, bytes, &value})
+  OK(SET(7, 8));
+  OK(SET(8, 1));
+  FAILS(SET(7, 4), INVALID_VALUE);
+  FAILS(SET(2, 8), INVALID_SPEC_ID);
+  ur_native_handle_t native;
+  FAILS(urProgramGetNativeHandle(program, &native), UNSUPPORTED_FEATURE);
+  OK(urProgramRelease(program));
+  client_close(&client);
+}
