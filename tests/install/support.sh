@@ -54,6 +54,10 @@ check_programs() {
   expect host:0 "$1/bin/tactus" ls
   expect saxpy "$1/bin/tactus" run --trace trace.json -- "$1/bin/tactus-timeline"
   expect "[  PASSED  ]" "$1/bin/tactus-cts" --gtest_filter='programs.*:*atomic*message*'
+  expect "-B$1/libexec/tactus" "$1/bin/tactus" sycl-flags --json --arch none
+  [[ -e $build/lib/tactus/ur-added ]] || return 0
+  # shellcheck disable=SC2016 # The variable is the inner shell's.
+  expect "$1/lib" "$1/bin/tactus" run -- sh -c 'realpath -e "$UR_ADAPTERS_SEARCH_PATH"/*cuda*'
 }
 
 # loader_of PROGRAM: prints the real path of the loader that it would use.

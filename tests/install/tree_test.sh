@@ -21,7 +21,7 @@ if grep -rIF -e "$root" -e "$build" -e "$scratch" "$prefix"; then fail "a file h
 for program in "$prefix"/bin/*; do
   [[ $(loader_of "$program") == "$loader" ]] || fail "$program uses another loader"
 done
-for module in "$lib"/libtactus_trace.so "$lib"/tactus/ur/*; do
+for module in "$lib"/libtactus_trace.so "$lib"/tactus/ur{,-added}/*; do
   [[ ! -e $module || $(loader_of_module "$module") == "$loader" ]] || fail "$module uses another loader"
 done
 check_programs "$prefix"

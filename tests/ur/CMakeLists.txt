@@ -37,7 +37,7 @@ add_dependencies(ur_client tactus_ur)
 if(TARGET tactus_sim_cuda)
   # Every file of cases that has no program of its own below.
   file(GLOB cases CONFIGURE_DEPENDS *_test.c)
-  list(FILTER cases EXCLUDE REGEX "/(tables|faults|binary|program|hip_[^/]*|opencl_[^/]*)_test\\.c$")
+  list(FILTER cases EXCLUDE REGEX "/(tables|faults|binary|program|images|hip_[^/]*|opencl_[^/]*)_test\\.c$")
   tactus_add_test(ur_client_test SOURCES ${cases}
     LIBRARIES ur_client tactus_sim tactus_cuda_headers
     ENVIRONMENT "${cuda_plugin}" "LD_LIBRARY_PATH=$<TARGET_FILE_DIR:tactus_sim_cuda>")
