@@ -130,3 +130,42 @@ DEVICE_CASE(interop, wrapped_programs_and_kernels_run_and_stay_their_owners, TAC
   REQUIRE_OK(wait_for(enqueue_store(queue, words + 1, 2, NO_WAITS)));
   CHECK_BYTES(device, words, ((uint32_t[]){1, 2}), 8);
 }
+
+typedef struct {
+  tac_queue_t *queues[2];
+  uint32_t *words;
+} wrappers_t;
+
+enum { WRAPPER_LAUNCHES = 300 };
+
+static void update_through_a_wrapper(void *context, uint32_t index) {
+  const wrappers_t *wrappers = context;
+  for (uint32_t i = 0; i < WRAPPER_LAUNCHES; i++) {
+    CHECK_OK(launch_update(wrappers->queues[index], wrappers->words + index, i, NO_WAITS, NULL));
+  }
+  CHECK_OK(tac_queue_finish(wrappers->queues[index]));
+}
+
+DEVICE_CASE(interop, two_threads_can_use_two_queues_over_one_native_queue, TAC_CAP_WRAP_NATIVE) {
+  tac_queue_t *owner = make_queue(device, 0);
+  wrappers_t wrappers = {{owner, keep_queue(wrap_queue(owner, NULL))}, make_words(device, 2)};
+  run_threads(2, update_through_a_wrapper, &wrappers);
+  uint32_t expected = 0;
+  for (uint32_t i = 0; i < WRAPPER_LAUNCHES; i++) expected = after_update(expected, i);
+  CHECK_BYTES(device, wrappers.words, ((uint32_t[]){expected, expected}), 8);
+}
+
+DEVICE_CASE(interop, a_queue_is_not_idle_while_native_work_runs,
+            TAC_CAP_WRAP_NATIVE | TAC_CAP_CONCURRENT_HOST_ACCESS) {
+  uint32_t *word = make_words(device, 1);
+  gate_t *gate = make_gate(device, GATE_KERNEL);
+  tac_queue_t *owner = make_queue(device, 0);
+  tac_queue_t *wrapper = keep_queue(wrap_queue(owner, NULL));
+  REQUIRE_EVENTUALLY(queue_is_idle(owner));
+  launch_gated_store(wrapper, gate, word, 42, NULL);
+  CHECK(!queue_is_idle(owner));
+  CHECK(!queue_is_idle(owner));
+  gate_open(gate);
+  REQUIRE_EVENTUALLY(queue_is_idle(owner));
+  CHECK_EQ(read_word(device, word), 42);
+}
