@@ -10,7 +10,8 @@ struct tac_kernel {
   tac_device_t *device;
   launch_limits_t limits;
   tac_adapter_kernel_desc_t desc;
-  tac_kernel_info_t info;  // Its name is interned: one pointer for equal names, never freed.
+  tac_kernel_info_t info;        // Its name is interned: one pointer for equal names, never freed.
+  _Atomic uint64_t last_choice;  // launch.c: a global size, above the local size chosen for it.
   bool is_foreign;  // It or its program is wrapped, so the caller may unload its code at any time.
   struct {          // engine/chain.c
     // The local size that a driver has taken: 0 for none, and UINT64_MAX for several.

@@ -88,7 +88,8 @@ static uint32_t largest_divisor(uint64_t size, uint32_t limit, uint32_t step) {
 
 // Starts from the smallest sizes that keep the number of groups legal, then grows the dimensions in
 // turn towards the kernel's preferred size. check_groups() refuses what this could not mend.
-static void choose_local_size(const tac_kernel_t *kernel, const uint64_t *global, uint32_t *local) {
+OUT_OF_LINE static void choose_local_size(const tac_kernel_t *kernel, const uint64_t *global,
+                                          uint32_t *local) {
   const tac_device_info_t *device = &kernel->device->info;
   uint32_t extent[3];
   for (size_t i = 0; i < 3; i++) {
@@ -204,6 +205,18 @@ OUT_OF_LINE static tac_status_t set_any_range(command_t *command, const tac_laun
                            kernel->device->desc.flags & TAC_ADAPTER_CHOOSES_LOCAL_SIZE);
 }
 
+// As choose_local_size(). Its divisions cost more than all the rest of a batched launch, and a
+// kernel is mostly launched over the same range again.
+static uint32_t choose_plain_size(tac_kernel_t *kernel, uint64_t global) {
+  if (global > UINT32_MAX) return 0;
+  uint64_t last = atomic_load_explicit(&kernel->last_choice, memory_order_relaxed);
+  if (last >> 32 == global) return (uint32_t)last;
+  uint32_t local[3];
+  choose_local_size(kernel, (uint64_t[]){global, 1, 1}, local);
+  atomic_store_explicit(&kernel->last_choice, global << 32 | local[0], memory_order_relaxed);
+  return local[0];
+}
+
 // A short cut for the most common range: valid, of one dimension and without an offset.
 static bool set_plain_range(const launch_limits_t *limits, const tac_launch_t *launch,
                             tac_adapter_launch_t *range) {
@@ -211,6 +224,8 @@ static bool set_plain_range(const launch_limits_t *limits, const tac_launch_t *l
   uint64_t global = launch->global_size[0];
   uint32_t local = launch->local_size[0];
   if (local == 0 && global <= limits->single_group_size) local = (uint32_t)global;
+  if (local == 0 && limits->single_group_size > 0)
+    local = choose_plain_size(launch->kernel, global);
   if (local == 0 || local > limits->group_size) return false;
   if (global != local && (global % local != 0 || global / local - 1 >= limits->group_count)) {
     return false;
