@@ -27,3 +27,6 @@ if(TARGET tactus_trace)
   target_compile_definitions(loading_test PRIVATE HAS_TRACE_MODULE)
   add_dependencies(loading_test tactus_trace)
 endif()
+
+tactus_add_test(threads_test SOURCES threads_test.c LIBRARIES tactus LABELS no-sanitizer)
+add_dependencies(threads_test tactus_adapter_host)

@@ -1,0 +1,205 @@
+// What batching asks of the driver. Cases that count exactly force batches, since by default they
+// form only as fast as the machine happens to be.
+#include <stdlib.h>
+#include <time.h>
+
+#include "rig.h"
+
+typedef struct {
+  const rig *on;
+  tac_queue_t *queue;
+  tac_kernel_t *update;
+  uint32_t *word;  // In the host's memory.
+  uint32_t expected;
+} bursts_t;
+
+static bursts_t open_bursts(const char *mode) {
+  setenv("TACTUS_BATCH", mode, 1);
+  bursts_t bursts = {.on = rig_open(0)};
+  bursts.queue = rig_create_queue(bursts.on, 0);
+  OK(tac_kernel_create(bursts.on->program, "update", &bursts.update));
+  OK(tac_memory_allocate(bursts.on->device, TAC_MEMORY_HOST, 4, 0, (void **)&bursts.word));
+  *bursts.word = 0;
+  return bursts;
+}
+
+static tac_status_t launch(bursts_t *bursts, tac_event_t *wait, tac_event_t **out_event) {
+  uint32_t step = bursts->expected >> 8 | 1;
+  tac_arg_t args[] = {tac_kernels_pointer(bursts->word), TAC_KERNELS_VALUE(uint32_t, 3),
+                      TAC_KERNELS_VALUE(uint32_t, step)};
+  tac_launch_t desc = tac_kernels_launch(bursts->update, 1, args, 3);
+  tac_status_t status = tac_queue_launch(bursts->queue, &desc, wait != NULL, &wait, out_event);
+  if (status == TAC_OK) bursts->expected = bursts->expected * 3 + step;
+  return status;
+}
+
+static void launch_many(bursts_t *bursts, int count) {
+  for (int i = 0; i < count; i++) OK(launch(bursts, NULL, NULL));
+}
+
+static void finish(const bursts_t *bursts) {
+  OK(tac_queue_finish(bursts->queue));
+  CHECK_EQ(*bursts->word, bursts->expected);
+}
+
+static uint64_t alone(void) {
+  return sim_call_count("cuLaunchKernel");
+}
+
+static uint64_t chains(void) {
+  return sim_call_count("cuGraphLaunch");
+}
+
+static void nap(void) {
+  nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+}
+
+SIM_CASE(batches, form_by_default) {
+  bursts_t bursts = open_bursts("");
+  for (uint64_t before = 0, round = 0; round == 0 || alone() - before > 100; round++) {
+    REQUIRE_LT(round, 200);
+    before = alone();
+    launch_many(&bursts, 500);
+    finish(&bursts);
+  }
+}
+
+SIM_CASE(batches, do_not_form_when_turned_off_or_after_pauses_or_on_a_shared_stream) {
+  bursts_t bursts = open_bursts(" Off\r");
+  launch_many(&bursts, 200);
+  CHECK_EQ(alone(), 200);
+  finish(&bursts);
+
+  setenv("TACTUS_BATCH", "on", 1);
+  bursts.queue = rig_create_queue(bursts.on, 0);
+  for (uint64_t i = 1; i <= 5; i++) {
+    nap();
+    launch_many(&bursts, 1);
+    CHECK_EQ(alone(), 200 + i);
+  }
+  finish(&bursts);
+
+  setenv("TACTUS_BATCH", "random", 1);
+  bursts.queue = rig_create_queue(bursts.on, 0);
+  launch_many(&bursts, 50);
+  OK(tac_queue_get_native(bursts.queue, &(void *){NULL}));
+  CHECK_EQ(alone() + sim_call_count("cuGraphExecKernelNodeSetParams"), 255);
+  uint64_t before = alone();
+  launch_many(&bursts, 50);
+  CHECK_EQ(alone() - before, 50);
+  finish(&bursts);
+
+  setenv("TACTUS_BATCH", "always", 1);
+  CHECK_EQ(tac_queue_create(bursts.on->device, NULL, &bursts.queue), TAC_ERROR_INVALID_ARGUMENT);
+  CHECK_STR_CONTAINS(tac_error_message(), "TACTUS_BATCH is 'always'");
+}
+
+SIM_CASE(batches, go_with_no_further_call) {
+  bursts_t bursts = open_bursts("random");
+  for (int round = 0; round < 20; round++) {
+    launch_many(&bursts, 1 + round);
+    while (__atomic_load_n(bursts.word, __ATOMIC_ACQUIRE) != bursts.expected) nap();
+    finish(&bursts);
+  }
+  CHECK_LT(0, chains());
+}
+
+SIM_CASE(batches, make_no_native_event_for_one_that_is_released_in_time) {
+  bursts_t bursts = open_bursts("random");
+  uint64_t records = sim_call_count("cuEventRecord");
+  tac_event_t *last[3] = {NULL};
+  for (int i = 0; i < 2000; i++) {  // As libsycl does, with a wait for the one before.
+    OK(tac_event_release(last[i % 3]));
+    OK(launch(&bursts, last[(i + 2) % 3], &last[i % 3]));
+  }
+  finish(&bursts);
+  // A deadline may find any batch with its last three kept.
+  CHECK_LE(sim_call_count("cuEventRecord") - records, 3 * chains() + alone() + 1);
+  CHECK_LT(sim_call_count("cuEventRecord") - records, 1000);
+  CHECK_LT(sim_object_created_count(SIM_OBJECT_EVENT), 1000);
+}
+
+SIM_CASE(batches, form_behind_a_host_event_too) {
+  bursts_t bursts = open_bursts("random");
+  tac_event_t *start = NULL;
+  OK(tac_event_create(&start));
+  OK(launch(&bursts, start, NULL));
+  launch_many(&bursts, 320);
+  OK(tac_event_signal(start, TAC_OK));
+  finish(&bursts);
+  CHECK_LE(alone(), 2);  // The first, and the last if the finish has come to wait for it.
+  CHECK_EQ(chains(), 10);
+}
+
+SIM_CASE(batches, that_the_driver_refuses_go_one_by_one) {
+  static const char *const calls[] = {"cuGraphCreate", "cuGraphAddKernelNode",
+                                      "cuGraphInstantiateWithFlags",
+                                      "cuGraphExecKernelNodeSetParams", "cuGraphLaunch"};
+  bursts_t bursts = open_bursts("random");
+  for (size_t i = 0; i < sizeof calls / sizeof *calls; i++) {
+    bursts.queue = rig_create_queue(bursts.on, 0);
+    sim_fault_arm(calls[i], 2, 3, SIM_FAULT_DEFAULT);
+    launch_many(&bursts, 300);
+    finish(&bursts);
+    CHECK_STR_CONTAINS(sim_fault_disarm(), calls[i]);
+  }
+}
+
+SIM_CASE(batches, a_launch_that_fails_late_cancels_only_what_waits_for_it) {
+  bursts_t bursts = open_bursts("random");
+  launch_many(&bursts, 1);
+  for (int round = 0; round < 20; round++) {
+    tac_event_t *events[3] = {NULL};
+    uint32_t before = bursts.expected;
+    sim_fault_arm("cuLaunchKernel", 0, 1, SIM_FAULT_DEFAULT);
+    OK(launch(&bursts, NULL, &events[0]));
+    OK(launch(&bursts, events[0], &events[1]));
+    bursts.expected = before;
+    OK(launch(&bursts, NULL, &events[2]));
+    CHECK_EQ(tac_event_wait(1, &events[2], TAC_WAIT_FOREVER), TAC_OK);
+    CHECK_EQ(tac_event_wait(1, &events[1], TAC_WAIT_FOREVER), TAC_ERROR_CANCELLED);
+    CHECK_EQ(tac_event_wait(1, &events[0], TAC_WAIT_FOREVER), TAC_ERROR_DRIVER);
+    CHECK_STR_CONTAINS(tac_error_message(), "cuLaunchKernel");
+    CHECK_EQ(tac_queue_finish(bursts.queue), TAC_ERROR_DRIVER);
+    finish(&bursts);
+    for (int i = 0; i < 3; i++) OK(tac_event_release(events[i]));
+  }
+}
+
+SIM_CASE(chains, are_bounded_and_trimmed) {
+  bursts_t bursts = open_bursts("random");
+  for (int round = 0; round < 30; round++) {
+    launch_many(&bursts, 200);
+    finish(&bursts);
+    CHECK_LE(sim_object_live_count(SIM_OBJECT_GRAPH), 2 * 64);  // Each has its executable one.
+  }
+  CHECK_LT(0, sim_object_live_count(SIM_OBJECT_GRAPH));
+  OK(tac_device_trim(bursts.on->device));
+  CHECK_EQ(sim_object_live_count(SIM_OBJECT_GRAPH), 0);
+  launch_many(&bursts, 200);
+  finish(&bursts);
+  OK(tac_queue_release(bursts.queue));
+  while (sim_object_live_count(SIM_OBJECT_GRAPH) > 0) nap();
+}
+
+SIM_CASE(chains, do_not_outlive_the_program_of_their_kernels) {
+  bursts_t bursts = open_bursts("random");
+  tac_kernel_t *lasting = bursts.update;
+  tac_program_t *program = NULL;
+  OK(tac_kernels_build(bursts.on->device, "suite", &program));
+  OK(tac_kernel_create(program, "update", &bursts.update));
+  uint64_t modules = sim_object_live_count(SIM_OBJECT_MODULE);
+  launch_many(&bursts, 200);
+  OK(tac_kernel_release(bursts.update));
+  OK(tac_program_release(program));
+  while (sim_object_live_count(SIM_OBJECT_MODULE) >= modules) {  // A build unloads the released.
+    OK(tac_queue_finish(bursts.queue));
+    nap();
+    OK(tac_kernels_build(bursts.on->device, "suite", &program));
+    modules++;
+  }
+  CHECK_EQ(sim_object_live_count(SIM_OBJECT_GRAPH), 0);
+  bursts.update = lasting;
+  launch_many(&bursts, 200);
+  finish(&bursts);
+}
