@@ -331,7 +331,8 @@ typedef struct tac_adapter_t {
                                                     uint32_t *out_count);
 
   tac_status_t (*lane_flush)(tac_adapter_lane_t *lane);
-  /* As event_query, for all the work on the lane. Without it the loader submits a marker. */
+  /* As event_query, for all the work on the lane. Without it, or on UNSUPPORTED (which needs no
+   * `fail`), the loader submits a marker. */
   tac_status_t (*lane_query)(tac_adapter_lane_t *lane);
 
   /* A wrapped event is only queried, waited for and destroyed. */

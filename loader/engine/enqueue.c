@@ -67,8 +67,10 @@ tac_status_t lane_query(lane_t *lane, tac_event_t **out_probe) {
   batch_flush(lane);
   backlog_start(lane);
   if (lane->ring.held > 0) return TAC_NOT_READY;
-  if (lane->device->adapter->lane_query && (has_loose(lane) || lane->is_shared)) {
-    TRY(submit_query(lane));
+  bool should_ask = lane->device->adapter->lane_query && (has_loose(lane) || lane->is_shared);
+  tac_status_t status = should_ask ? submit_query(lane) : TAC_ERROR_UNSUPPORTED;
+  if (status != TAC_ERROR_UNSUPPORTED) {
+    TRY(status);
     ring_note_idle(&lane->ring, lane->sequence);
     progress_poll(lane);
     return TAC_OK;
