@@ -138,6 +138,19 @@ tac_status_t vendor_extent(const void *pointer, void **out_base, size_t *out_byt
   return DRIVER_CALL(pointer_get_attributes, 2, names, values, driver_address(pointer));
 }
 
+// cuMemFree waits for every kernel of the context, the program's own too, and stalls other threads'
+// launches meanwhile. A free in an idle stream's order does neither, and the wait completes it.
+tac_status_t vendor_free(const tac_adapter_device_t *device, tac_memory_kind_t kind,
+                         void *pointer) {
+  const CUdeviceptr address = driver_address(pointer);
+  if (kind != TAC_MEMORY_DEVICE || !device->facts.memory_pools ||
+      driver.memory_free_ordered(address, device->submit_stream) != CUDA_SUCCESS) {
+    return DRIVER_CALL(memory_free, address);
+  }
+  DRIVER_CLEAN_UP(stream_synchronize, device->submit_stream);
+  return TAC_OK;
+}
+
 // The driver reads the one address of each side that its type calls for.
 static CUDA_MEMCPY3D native_copy(const tac_adapter_copy_t *copy) {
   const bool from_pageable = copy->source_kind == TAC_MEMORY_UNKNOWN;

@@ -77,6 +77,7 @@ typedef CUDA_KERNEL_NODE_PARAMS driver_kernel_node_t;
   REQUIRED(managed_allocate, cuMemAllocManaged)                                   \
   REQUIRED(host_allocate, cuMemHostAlloc)                                         \
   REQUIRED(memory_free, cuMemFree)                                                \
+  REQUIRED(memory_free_ordered, cuMemFreeAsync)                                   \
   REQUIRED(host_free, cuMemFreeHost)                                              \
   REQUIRED(memory_get_info, cuMemGetInfo)                                         \
   REQUIRED(memory_advise, cuMemAdvise)                                            \
@@ -177,6 +178,7 @@ typedef CUDA_KERNEL_NODE_PARAMS driver_kernel_node_t;
   FACT(host_atomics, CU_DEVICE_ATTRIBUTE_HOST_NATIVE_ATOMIC_SUPPORTED)           \
   FACT(concurrent_kernels, CU_DEVICE_ATTRIBUTE_CONCURRENT_KERNELS)               \
   FACT(cooperative_launch, CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH)               \
+  FACT(memory_pools, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)                 \
   FACT(virtual_memory, CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED)  \
   FACT(pci_ids, (CUdevice_attribute)139) /* GPU_PCI_DEVICE_ID, from 12.8 on */
 

@@ -17,7 +17,7 @@ typedef struct {
 struct tac_adapter_device {
   driver_context_t context;
   driver_mark_t mark;
-  driver_stream_t submit_stream;  // for the markers that take submit times
+  driver_stream_t submit_stream;  // has no work, only what takes no time
   driver_event_t unused_event;    // never recorded, so a wait for it returns at once
   atomic_bool may_print;
   driver_device_t native;

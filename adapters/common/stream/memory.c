@@ -37,9 +37,8 @@ tac_status_t memory_allocate(tac_adapter_device_t *device, tac_memory_kind_t kin
 }
 
 static tac_status_t release(tac_adapter_device_t *device, tac_memory_kind_t kind, void *pointer) {
-  RETURN_ON_DEVICE(device, kind == TAC_MEMORY_HOST
-                               ? DRIVER_CALL(host_free, pointer)
-                               : DRIVER_CALL(memory_free, driver_address(pointer)));
+  RETURN_ON_DEVICE(device, kind == TAC_MEMORY_HOST ? DRIVER_CALL(host_free, pointer)
+                                                   : vendor_free(device, kind, pointer));
 }
 
 // A lost device's memory has gone with it.

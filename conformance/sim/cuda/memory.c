@@ -95,6 +95,7 @@ CUresult cuMemFreeAsync(CUdeviceptr dptr, CUstream hStream) {
   TRY(stream_get(hStream, &found));
   sim_allocation freed;
   VALID(memory_find(as_pointer(dptr), &freed) && freed.base == as_pointer(dptr));
+  VALID(freed.kind == SIM_MEMORY_DEVICE);
   TRY(stream_use(found));
   const sim_command command = {
       .finish = finish_free, .payload = &freed.base, .payload_size = sizeof freed.base};

@@ -54,6 +54,21 @@ TEST_CASE(sim_order, neither_the_clock_nor_a_submit_time_waits_for_the_default_s
   self->adapter->event_destroy(submit.signal);
 }
 
+TEST_CASE(order, a_free_of_device_memory_waits_for_no_other_work) {
+  const beside_t *self = beside_begin();
+  void *memory = rig_allocate(TAC_MEMORY_DEVICE, 64 << 20);
+  uint64_t before = 0;
+  uint64_t after = 0;
+  stream_block(self->rig->stream);
+  REQUIRE_OK(self->adapter->device_get_free_memory(self->device, &before));
+  REQUIRE_OK(self->adapter->memory_free(self->device, TAC_MEMORY_DEVICE, memory));
+  REQUIRE_OK(self->adapter->device_get_free_memory(self->device, &after));
+  CHECK_LT(before, after);
+  CHECK_EQ(self->adapter->lane_query(self->rig->lane), TAC_NOT_READY);
+  streams_release();
+  rig_finish();
+}
+
 static void write_late(void *byte) {
   usleep(5000);
   *(char *)byte = '!';
