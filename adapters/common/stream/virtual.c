@@ -52,7 +52,8 @@ static tac_status_t map(const tac_adapter_device_t *device, void *pointer, size_
                         tac_access_t access) {
   const driver_result_t result =
       driver.virtual_map(driver_address(pointer), bytes, offset, native_of(physical), 0);
-  if (vendor_status(result) == TAC_ERROR_UNSUPPORTED) {
+  if (vendor_status(result) == TAC_ERROR_UNSUPPORTED ||
+      (offset && result == DRIVER_INVALID_VALUE)) {
     return adapter_loader->fail(TAC_ERROR_UNSUPPORTED, result,
                                 "the driver maps only the whole of a physical allocation, not %zu "
                                 "bytes from offset %zu: %s",
