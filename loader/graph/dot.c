@@ -56,20 +56,14 @@ static void put_as_text(writer_t *writer, const char *name) {
   }
 }
 
-static void put_label(writer_t *writer, const command_t *command) {
-  static const char *const names[] = {
-      [TAC_COMMAND_COPY] = "copy",         [TAC_COMMAND_FILL] = "fill",
-      [TAC_COMMAND_PREFETCH] = "prefetch", [TAC_COMMAND_HOST_FUNCTION] = "host function",
-      [TAC_COMMAND_TAG] = "tag",
-  };
-  if (!command) {
-    put(writer, "join");
-  } else if (command->kind == TAC_COMMAND_LAUNCH) {
-    put_as_text(writer, command->kernel->info.name);
-  } else {
-    put(writer, "%s", names[command->kind]);
-    if (command_bytes(command) > 0) put(writer, " %" PRIu64 " bytes", command_bytes(command));
+static void put_label(writer_t *writer, const node_t *node) {
+  if (node_is(node, TAC_COMMAND_LAUNCH)) {
+    put_as_text(writer, node->command->kernel->info.name);
+    return;
   }
+  put(writer, "%s", node_kind_name(node));
+  uint64_t bytes = node->command ? command_bytes(node->command) : 0;
+  if (bytes > 0) put(writer, " %" PRIu64 " bytes", bytes);
 }
 
 tac_status_t tac_graph_write_dot(tac_graph_t *graph, tac_write_function_t write, void *user_data) {
@@ -82,7 +76,7 @@ tac_status_t tac_graph_write_dot(tac_graph_t *graph, tac_write_function_t write,
     const node_t *node = graph->nodes[i];
     if (node->is_removed) continue;
     put(&writer, "n%u [label=\"", node->number);
-    put_label(&writer, node->command);
+    put_label(&writer, node);
     put(&writer, "\"];\n");
     for (uint32_t j = 0; j < node->dependency_count; j++) {
       put(&writer, "n%u -> n%u;\n", graph->nodes[node->dependencies[j]]->number, node->number);

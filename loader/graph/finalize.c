@@ -1,7 +1,5 @@
 // Removes the joins that have fewer than two successors, and hands the rest to the driver.
-#include <stdlib.h>
-
-#include "graph/graph.h"
+#include "graph/native.h"
 
 // Counts in `number` each node's successors, leaving out the joins that lead to no command.
 static void count_successors(tac_graph_t *graph) {
@@ -48,52 +46,12 @@ static tac_status_t absorb_joins(tac_graph_t *graph, node_t *node) {
   return TAC_OK;
 }
 
-static tac_status_t add_native_nodes(tac_graph_t *graph, tac_adapter_node_t **dependencies) {
-  static const tac_adapter_command_t join = {.struct_size = sizeof join,
-                                             .kind = TAC_COMMAND_MARKER};
-  const tac_adapter_t *adapter = graph->device->adapter;
-  for (uint32_t i = 0; i < graph->node_count; i++) {
-    node_t *node = graph->nodes[i];
-    if (is_needless(node)) continue;
-    for (uint32_t j = 0; j < node->dependency_count; j++) {
-      dependencies[j] = graph->nodes[node->dependencies[j]]->native;
-    }
-    TRY(adapter->graph_add(graph->native, node->command ? &node->command->native : &join,
-                           node->dependency_count, dependencies, &node->native));
-  }
-  return adapter->graph_finalize(graph->native);
-}
-
-// Leaves the graph to the loader's replay if the driver cannot have it.
-static tac_status_t build_native(tac_graph_t *graph) {
-  tac_device_t *device = graph->device;
-  const tac_adapter_t *adapter = device->adapter;
-  bool is_possible = device_has(device, TAC_CAP_NATIVE_GRAPHS) && adapter->graph_create &&
-                     adapter->graph_add && adapter->graph_finalize && adapter->graph_destroy &&
-                     graph->node_count > 0 && graph->tag_count == 0 && !graph->has_host_functions;
-  if (!is_possible) return TAC_OK;
-  size_t most_dependencies = 1;
-  for (uint32_t i = 0; i < graph->node_count; i++) {
-    most_dependencies = MAX(most_dependencies, graph->nodes[i]->dependency_count);
-  }
-  TRY(device_open(device));
-  tac_adapter_node_t **dependencies = malloc(most_dependencies * sizeof(tac_adapter_node_t *));
-  if (!dependencies) return OUT_OF_MEMORY("a graph's edges");
-  tac_status_t status = adapter->graph_create(device->native, &graph->native);
-  if (status == TAC_OK) {
-    status = add_native_nodes(graph, dependencies);
-    if (status != TAC_OK) adapter->graph_destroy(graph->native);
-  }
-  free(dependencies);
-  graph->is_native = status == TAC_OK;
-  if (status != TAC_OK) graph->native = NULL;
-  return status == TAC_ERROR_UNSUPPORTED ? TAC_OK : device_note(device, status);
-}
-
 static tac_status_t bypass_needless_joins(tac_graph_t *graph) {
   count_successors(graph);
   for (uint32_t i = 0; i < graph->node_count; i++) {
-    if (!is_needless(graph->nodes[i])) TRY(absorb_joins(graph, graph->nodes[i]));
+    node_t *node = graph->nodes[i];
+    node->is_removed = is_needless(node);
+    if (!node->is_removed) TRY(absorb_joins(graph, node));
   }
   return TAC_OK;
 }
@@ -102,7 +60,7 @@ static void renumber(tac_graph_t *graph) {
   uint32_t number = 0;
   for (uint32_t i = 0; i < graph->node_count; i++) {
     node_t *node = graph->nodes[i];
-    node->is_removed = graph->is_final && is_needless(node);
+    node->is_removed &= graph->is_final;
     if (!node->is_removed) node->number = number++;
   }
 }
@@ -110,9 +68,13 @@ static void renumber(tac_graph_t *graph) {
 // A failure leaves a graph with the same order, to which nodes can still be added.
 static tac_status_t finalize(tac_graph_t *graph) {
   TRY(graph_check_open(graph));
+  if (graph->borrower_id != 0) {
+    return FAIL(TAC_ERROR_INVALID_STATE,
+                "the graph's native commands have gone to a graph that was updated from it");
+  }
   graph_stop_recording(graph);
   tac_status_t status = graph->has_joins ? bypass_needless_joins(graph) : TAC_OK;
-  if (status == TAC_OK) status = build_native(graph);
+  if (status == TAC_OK) status = native_build(graph);
   graph->is_final = status == TAC_OK;
   if (graph->has_joins) renumber(graph);
   return status;

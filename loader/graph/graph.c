@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "queue/work.h"
-
 enum { FIRST_CHUNK_BYTES = 4096, LARGEST_CHUNK_BYTES = 1 << 20 };
 
 typedef struct graph_chunk {
@@ -39,71 +37,43 @@ tac_status_t index_list_reserve(index_list_t *list, size_t more) {
   return TAC_OK;
 }
 
+int index_compare(const void *left, const void *right) {
+  uint32_t a = *(const uint32_t *)left;
+  uint32_t b = *(const uint32_t *)right;
+  return (a > b) - (a < b);
+}
+
+void graph_free_command(command_t *command) {
+  if (command->kind == TAC_COMMAND_LAUNCH) (void)tac_kernel_release(command->kernel);
+  free(command);
+}
+
+const char *node_kind_name(const node_t *node) {
+  static const char *const names[] = {
+      [TAC_COMMAND_LAUNCH] = "launch",
+      [TAC_COMMAND_COPY] = "copy",
+      [TAC_COMMAND_FILL] = "fill",
+      [TAC_COMMAND_PREFETCH] = "prefetch",
+      [TAC_COMMAND_TAG] = "tag",
+      [TAC_COMMAND_HOST_FUNCTION] = "host function",
+      [TAC_COMMAND_NATIVE] = "native command",
+  };
+  return node->command ? names[node->command->kind] : "join";
+}
+
 void graph_unref(tac_graph_t *graph) {
   if (!handle_unref(&graph->handle, REF_INTERNAL)) return;
-  for (uint32_t i = 0; i < graph->node_count; i++) {
-    if (graph->nodes[i]->owns_command) free(graph->nodes[i]->command);
-  }
   while (graph->chunks) {
     chunk_t *chunk = graph->chunks;
     graph->chunks = chunk->next;
     free(chunk);
   }
   free(graph->nodes);
+  free(graph->tags.items);
   free(graph->wanted.items);
   free(graph->changed.items);
   pthread_mutex_destroy(&graph->lock);
   free(graph);
-}
-
-// What the graph holds of its device. Its recorded events may keep the rest alive for longer.
-static void clean_up(job_t *job) {
-  tac_graph_t *graph = CONTAINER_OF(job, tac_graph_t, clean_up);
-  if (graph->native) graph->device->adapter->graph_destroy(graph->native);
-  for (graph_kernel_t *kept = graph->kernels; kept; kept = kept->next) {
-    (void)tac_kernel_release(kept->kernel);
-  }
-  holdings_unref(graph->holdings);
-  event_unref(graph->last_replay);
-  graph_unref(graph);
-}
-
-tac_status_t tac_graph_create(tac_device_t *device, tac_graph_t **out_graph) {
-  static _Atomic uint64_t last_id;
-  TRY(handle_check(device, HANDLE_DEVICE));
-  CHECK_POINTER(out_graph);
-  tac_graph_t *graph = calloc(1, sizeof *graph);
-  if (!graph) return OUT_OF_MEMORY("a graph");
-  handle_init(&graph->handle, HANDLE_GRAPH, REF_USER);
-  pthread_mutex_init(&graph->lock, NULL);
-  graph->device = device;
-  graph->id = ++last_id;
-  graph->clean_up.run = clean_up;
-  *out_graph = graph;
-  return TAC_OK;
-}
-
-tac_status_t tac_graph_retain(tac_graph_t *graph) {
-  return handle_retain(graph, HANDLE_GRAPH);
-}
-
-tac_status_t tac_graph_release(tac_graph_t *graph) {
-  if (!graph) return TAC_OK;
-  TRY(handle_check_release(graph, HANDLE_GRAPH));
-  if (!handle_trade_user_ref(&graph->handle)) {
-    graph_unref(graph);
-    return TAC_OK;
-  }
-  graph->handle.kind = HANDLE_RELEASED;
-  pthread_mutex_lock(&graph->lock);
-  graph_stop_recording(graph);
-  pthread_mutex_unlock(&graph->lock);
-  if (graph->native) {
-    device_clean_up_after_work(graph->device, &graph->clean_up);
-  } else {
-    clean_up(&graph->clean_up);
-  }
-  return TAC_OK;
 }
 
 tac_status_t graph_retain_node(tac_event_t *node) {
@@ -127,11 +97,14 @@ bool graph_find_tag(tac_event_t *node, uint64_t graph_id, uint32_t *out_number) 
   const node_handle_t *handle = (node_handle_t *)node;
   if (handle->graph->id != graph_id) return false;
   pthread_mutex_lock(&handle->graph->lock);
-  const node_t *own = graph_own_node(handle);
-  bool is_tag = own && own->command && own->command->kind == TAC_COMMAND_TAG;
-  if (is_tag) *out_number = own->tag_number;
+  const index_list_t *tags = &handle->graph->tags;
+  const uint32_t *found = NULL;
+  if (graph_own_node(handle) && tags->count > 0) {
+    found = bsearch(&handle->index, tags->items, tags->count, sizeof *found, index_compare);
+  }
+  if (found) *out_number = (uint32_t)(found - tags->items);
   pthread_mutex_unlock(&handle->graph->lock);
-  return is_tag;
+  return found != NULL;
 }
 
 void graph_stop_recording(tac_graph_t *graph) {

@@ -1,12 +1,15 @@
 // A graph of commands. Nodes are kept in the order of recording, which is a topological one.
 //
-//   graph.c     lifetime, memory and info
+//   graph.c     its memory, its recorded events and its info
+//   lifetime.c  making and releasing it
 //   node.c      adding a node, with no needless edge
 //   record.c    the order that queues give to what they record; the tac_graph_add_* calls
 //   memory.c    recorded allocations and frees
 //   holdings.c  the memory and the captured work that its commands use
-//   finalize.c  removing needless joins, and building the native graph
-//   replay.c    replaying, and changing arguments
+//   finalize.c  removing needless joins
+//   native.c    the driver's copy of the graph
+//   replay.c    replaying
+//   update.c    giving nodes new commands
 //   dot.c       writing DOT
 #ifndef TACTUS_LOADER_GRAPH_GRAPH_H_
 #define TACTUS_LOADER_GRAPH_GRAPH_H_
@@ -35,15 +38,25 @@ typedef struct {
   uint32_t chain;        // The index of its chain's first node.
   uint32_t visit, last;  // Scratch, in a chain's first node: its last among some dependencies.
   uint32_t number;       // Among the nodes that are not removed; while finalizing, its successors.
-  bool ends_chain;
-  bool is_removed;
-  bool is_changed;    // Its arguments differ from the native graph's.
-  bool owns_command;  // It is on the heap, not in the graph's memory.
-  union {
-    tac_adapter_node_t *native;
-    uint32_t tag_number;  // A graph with tags has no native one.
-  };
+  // How many it was recorded with. They stay right after the node.
+  uint32_t recorded_count : 28;
+  bool ends_chain : 1;
+  bool is_removed : 1;
+  bool is_changed : 1;    // Its launch differs from the native graph's.
+  bool owns_command : 1;  // It is on the heap, with a reference to its kernel.
+  tac_adapter_node_t *native;
 } node_t;
+
+static inline bool node_is(const node_t *node, tac_command_kind_t kind) {
+  return node->command && node->command->kind == kind;
+}
+
+static inline const uint32_t *node_recorded_dependencies(const node_t *node) {
+  return (const uint32_t *)(node + 1);
+}
+
+// Such as "copy" or "join".
+const char *node_kind_name(const node_t *node);
 
 typedef struct {
   uint32_t *items;
@@ -59,31 +72,34 @@ struct tac_graph {
   handle_t handle;
   tac_device_t *device;
   uint64_t id;
-  job_t clean_up;
 
   pthread_mutex_t lock;      // Guards the rest.
   _Atomic uint64_t session;  // Rises when recording ends; a recorder of an earlier one is stale.
   bool is_recording;
   bool is_final;
-  bool is_native;
+  bool is_native;  // Also while `native` waits to be built again.
   struct graph_chunk *chunks;
   size_t chunk_used, memory_bytes;
   node_t **nodes;
   uint32_t node_count, node_capacity;
-  uint32_t tag_count;
-  bool has_joins, has_host_functions;
+  index_list_t tags;
+  bool has_joins, has_host_functions, has_captures;
   uint32_t visit;
   graph_kernel_t *kernels;
-  holdings_t *holdings;  // With a reference; NULL until it has any.
-  tree_t freed;          // Blocks that a recorded free has left for later recorded allocations.
+  holdings_t *holdings;   // With a reference; NULL until it has any.
+  holdings_t **borrowed;  // Those of the graph that it was last updated from, up to a NULL.
+  bool borrows_captures;  // Its native commands are among those.
+  uint64_t borrower_id;   // The graph that replays this one's native commands, or 0.
+  tree_t freed;           // Blocks that a recorded free has left for later recorded allocations.
   uint64_t free_count;
   index_list_t wanted;   // Scratch: the dependencies of the node being made.
   index_list_t changed;  // The nodes with is_changed.
-  tac_adapter_graph_t *native;
+  struct native_graph *native;
   tac_event_t *last_replay;  // With a reference.
 };
 
 tac_status_t index_list_reserve(index_list_t *list, size_t more);
+int index_compare(const void *left, const void *right);  // For qsort and bsearch.
 
 static inline tac_status_t index_list_add(index_list_t *list, uint32_t index) {
   if (index == NO_NODE) return TAC_OK;
@@ -103,6 +119,7 @@ bool graph_find_tag(tac_event_t *node, uint64_t graph_id, uint32_t *out_number);
 tac_graph_t *graph_recorded_by(tac_queue_t *queue);  // Or NULL.
 void graph_detach_recorder(tac_queue_t *queue);
 // Records the work if the queue is recording, or joins a recording by waiting for one of its nodes.
+// It lets go of the lock while it calls a native command's function.
 tac_status_t graph_record(tac_queue_t *queue, const lane_work_t *work, bool *out_is_recorded);
 tac_status_t graph_replay(tac_graph_t *graph, tac_queue_t *queue, const lane_work_t *work,
                           lane_t **out_lane);
@@ -113,6 +130,9 @@ void graph_unref(tac_graph_t *graph);
 
 // Memory that lives as long as the graph, aligned to 8 bytes; or NULL.
 void *graph_allocate(tac_graph_t *graph, size_t bytes);
+
+// For one that a node owns.
+void graph_free_command(command_t *command);
 
 void graph_stop_recording(tac_graph_t *graph);
 tac_status_t graph_check_open(const tac_graph_t *graph);
@@ -128,6 +148,7 @@ bool graph_wanted_follows(const tac_graph_t *graph, uint32_t index);
 
 // Adds a command after graph->wanted. A marker or barrier gets a node only if it has several
 // dependencies. Gives the index that stands for it, and its recorded event if `out_event` asks.
+// A native command must have been captured, and the graph takes that over unless this fails.
 tac_status_t graph_add_node(tac_graph_t *graph, const command_t *command, uint32_t *out_index,
                             tac_event_t **out_event);
 

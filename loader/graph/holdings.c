@@ -67,3 +67,8 @@ void holdings_unref(holdings_t *holdings) {
     device_clean_up_after_work(holdings->device, &holdings->clean_up);
   }
 }
+
+void holdings_unref_all(holdings_t **list) {
+  for (size_t i = 0; list && list[i]; i++) holdings_unref(list[i]);
+  free(list);
+}

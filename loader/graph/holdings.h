@@ -17,5 +17,7 @@ void holdings_add_capture(holdings_t *holdings, tac_adapter_graph_t *capture);
 // These accept NULL. After the last reference, it all goes once the device's work has ended.
 holdings_t *holdings_ref(holdings_t *holdings);
 void holdings_unref(holdings_t *holdings);
+// For an array from malloc that ends with a NULL, which it frees.
+void holdings_unref_all(holdings_t **list);
 
 #endif  // TACTUS_LOADER_GRAPH_HOLDINGS_H_

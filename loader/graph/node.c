@@ -100,10 +100,33 @@ static void join_chain(tac_graph_t *graph, node_t *node) {
   node->ends_chain = true;
 }
 
+static tac_status_t prepare_for(tac_graph_t *graph, const command_t *command) {
+  switch (command->kind) {
+  case TAC_COMMAND_LAUNCH:
+    return keep_kernel(graph, command->kernel);
+  case TAC_COMMAND_TAG:
+    return index_list_reserve(&graph->tags, 1);
+  case TAC_COMMAND_NATIVE:
+    return holdings_reserve(&graph->holdings, graph->device);
+  default:
+    return TAC_OK;
+  }
+}
+
+// For that of the next node.
+static void note_command(tac_graph_t *graph, const command_t *command) {
+  if (command->kind == TAC_COMMAND_TAG) graph->tags.items[graph->tags.count++] = graph->node_count;
+  if (command->kind == TAC_COMMAND_HOST_FUNCTION) graph->has_host_functions = true;
+  if (command->kind == TAC_COMMAND_NATIVE) {
+    holdings_add_capture(graph->holdings, command->native.as.graph);
+    graph->has_captures = true;
+  }
+}
+
 // `command` is NULL for a join.
 static tac_status_t append(tac_graph_t *graph, const command_t *command, node_t **out_node) {
   TRY(make_room(graph));
-  if (command && command->kind == TAC_COMMAND_LAUNCH) TRY(keep_kernel(graph, command->kernel));
+  if (command) TRY(prepare_for(graph, command));
   size_t edge_bytes = (graph->wanted.count * sizeof(uint32_t) + 7) / 8 * 8;
   size_t command_bytes = command ? sizeof *command + command_payload_bytes(command) : 0;
   node_t *node = graph_allocate(graph, sizeof *node + edge_bytes + command_bytes);
@@ -111,13 +134,13 @@ static tac_status_t append(tac_graph_t *graph, const command_t *command, node_t 
   *node = (node_t){.handle = {HANDLE_NODE, graph->node_count, graph},
                    .dependencies = (uint32_t *)(node + 1),
                    .dependency_count = graph->wanted.count,
-                   .number = graph->node_count};
+                   .number = graph->node_count,
+                   .recorded_count = graph->wanted.count & (2 * TAC_MAX_GRAPH_NODES - 1)};
   for (uint32_t i = 0; i < graph->wanted.count; i++) node->dependencies[i] = graph->wanted.items[i];
   if (command) {
     node->command = (command_t *)((char *)(node + 1) + edge_bytes);
     command_copy(node->command, command, node->command + 1);
-    if (command->kind == TAC_COMMAND_TAG) node->tag_number = graph->tag_count++;
-    if (command->kind == TAC_COMMAND_HOST_FUNCTION) graph->has_host_functions = true;
+    note_command(graph, command);
   } else {
     graph->has_joins = true;
   }

@@ -151,7 +151,45 @@ static tac_status_t record_if_due(tac_queue_t *queue, const lane_work_t *work,
   return status;
 }
 
+// Calls a native command's function, and makes the command the graph that it has left. Hold no
+// lock.
+static tac_status_t capture(tac_device_t *device, command_t *command) {
+  bool can = device_has(device, TAC_CAP_RECORDED_NATIVE_COMMANDS) &&
+             device->adapter->graph_capture && device->adapter->graph_destroy;
+  TRY(device_require(device, can, "native commands in graphs"));
+  TRY(device_open(device));
+  native_call_t call;
+  command_begin_native(&call, command);
+  tac_adapter_graph_t *left = NULL;
+  tac_status_t status =
+      device->adapter->graph_capture(device->native, &call.command.as.native, &left);
+  TRY(command_native_result(&call, device_note(device, status)));
+  command->native.kind = TAC_COMMAND_GRAPH;
+  command->native.as.graph = left;
+  return TAC_OK;
+}
+
+static tac_status_t capture_and_record(tac_queue_t *queue, lane_work_t work) {
+  command_t command = *work.command;
+  work.command = &command;
+  lock_release(&queue->lock);
+  tac_status_t status = capture(queue->device, &command);
+  lock_acquire(&queue->lock);
+  TRY(status);
+  bool is_recorded = false;
+  status = record_if_due(queue, &work, NULL, &is_recorded);
+  if (!is_recorded) {
+    status = FAIL(TAC_ERROR_INVALID_STATE, "the recording ended while the native function ran");
+  }
+  if (status != TAC_OK) queue->device->adapter->graph_destroy(command.native.as.graph);
+  return status;
+}
+
 tac_status_t graph_record(tac_queue_t *queue, const lane_work_t *work, bool *out_is_recorded) {
+  if (work->command->kind == TAC_COMMAND_NATIVE) {
+    *out_is_recorded = graph_recorded_by(queue) || graph_of_waits(work);
+    return *out_is_recorded ? capture_and_record(queue, *work) : TAC_OK;
+  }
   return record_if_due(queue, work, NULL, out_is_recorded);
 }
 
@@ -162,6 +200,7 @@ tac_status_t graph_record_memory(tac_queue_t *queue, const lane_work_t *work,
 
 // ---- Explicit nodes ----
 
+// Without a command, only checks.
 static tac_status_t add(tac_graph_t *graph, const command_t *command, uint32_t wait_count,
                         tac_event_t *const *waits, tac_event_t **out_node) {
   bool has_nodes = false;
@@ -170,7 +209,7 @@ static tac_status_t add(tac_graph_t *graph, const command_t *command, uint32_t w
   pthread_mutex_lock(&graph->lock);
   tac_status_t status = graph_check_open(graph);
   if (status == TAC_OK) status = want_waits(graph, wait_count, waits);
-  if (status == TAC_OK) status = graph_add_node(graph, command, &index, out_node);
+  if (status == TAC_OK && command) status = graph_add_node(graph, command, &index, out_node);
   pthread_mutex_unlock(&graph->lock);
   return status;
 }
@@ -210,6 +249,19 @@ tac_status_t tac_graph_add_host_function(tac_graph_t *graph, tac_host_function_t
   command_t command;
   TRY(command_from_host_function(&command, function, user_data));
   return add(graph, &command, wait_count, waits, out_node);
+}
+
+tac_status_t tac_graph_add_native_command(tac_graph_t *graph, const tac_native_command_t *command,
+                                          uint32_t wait_count, tac_event_t *const *waits,
+                                          tac_event_t **out_node) {
+  TRY(handle_check(graph, HANDLE_GRAPH));
+  command_t checked;
+  TRY(command_from_native(&checked, graph->device, command));
+  TRY(add(graph, NULL, wait_count, waits, NULL));  // So that no function runs in vain.
+  TRY(capture(graph->device, &checked));
+  tac_status_t status = add(graph, &checked, wait_count, waits, out_node);
+  if (status != TAC_OK) graph->device->adapter->graph_destroy(checked.native.as.graph);
+  return status;
 }
 
 tac_status_t tac_graph_add_barrier(tac_graph_t *graph, uint32_t wait_count,
