@@ -13,7 +13,7 @@ if(hipfb IN_LIST TACTUS_KERNEL_FORMATS)
   add_dependencies(amd_metadata_test tactus_suite_kernels)
 endif()
 
-add_executable(hip_test loading_test.c runtime_test.c)
+add_executable(hip_test beside_test.c loading_test.c runtime_test.c)
 target_link_libraries(hip_test PRIVATE tactus_test_fixture tactus_hip_headers ${CMAKE_DL_LIBS})
 add_dependencies(hip_test tactus_adapter_hip)
 
@@ -40,7 +40,7 @@ if(TARGET tactus_sim_hip)
   set(simulated "${TACTUS_SIM_DIR}:${TACTUS_SIM_DIR}/hip7:${old}")
   tactus_add_hip_test(only_5 hip5.*only_one "${old}")
   tactus_add_hip_test(loaded_5 hip5.*has_loaded* "${simulated}")
-  tactus_add_hip_test(simulated hip5.is_passed*:capture.*:wrapping.* "${simulated}"
+  tactus_add_hip_test(simulated hip5.is_passed*:capture.*:wrapping.*:native.* "${simulated}"
     TACTUS_SIMULATED=1)
 endif()
 

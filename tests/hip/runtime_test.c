@@ -1,26 +1,9 @@
-// Tactus beside a program's own use of AMD's runtime, and what only that runtime shows.
-#include <dlfcn.h>
-#include <hip/hip_runtime_api.h>
+// What only AMD's own runtime shows.
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "fixture.h"
-
-// Calls a function of the runtime that Tactus has loaded.
-#define HIP(name, ...) ((__typeof__(&(name)))hip_function(#name))(__VA_ARGS__)
-
-static void *hip_function(const char *name) {
-  void *runtime = dlopen("libamdhip64.so.7", RTLD_LAZY | RTLD_NOLOAD);
-  if (!runtime) runtime = dlopen("libamdhip64.so.6", RTLD_LAZY | RTLD_NOLOAD);
-  void *function = runtime ? dlsym(runtime, name) : NULL;
-  REQUIRE(function != NULL);
-  return function;
-}
-
-static tac_device_t *gpu(void) {
-  return find_device("hip:0");
-}
+#include "rig.h"
 
 TEST_CASE(runtime, is_the_release_that_was_asked_for) {
   const char *version = device_info(gpu()).driver_version;
@@ -169,96 +152,4 @@ TEST_CASE(virtual, transfers_of_every_form_span_several_mappings) {
       check_span(first, second, granule, pattern_bytes, form % 2 ? MAPPINGS : 1, form / 2);
     }
   }
-}
-
-// ---- The program's own streams.
-
-static tac_queue_t *wrap_new_stream(hipStream_t *out_stream) {
-  tac_queue_t *queue = NULL;
-  suite_program(gpu());
-  REQUIRE_EQ(HIP(hipStreamCreateWithPriority, out_stream, hipStreamNonBlocking, 0), hipSuccess);
-  REQUIRE_OK(tac_queue_wrap(gpu(), *out_stream, NULL, &queue));
-  return keep_queue(queue);
-}
-
-static void check_capture_ends_well(hipStream_t stream) {
-  hipGraph_t captured = NULL;
-  REQUIRE_EQ(HIP(hipStreamEndCapture, stream, &captured), hipSuccess);
-  CHECK_EQ(HIP(hipGraphDestroy, captured), hipSuccess);
-}
-
-TEST_CASE(capture, refuses_a_tag_and_is_not_spoiled) {
-  hipStream_t stream = NULL;
-  tac_queue_t *queue = wrap_new_stream(&stream);
-  REQUIRE_EQ(HIP(hipStreamBeginCapture, stream, hipStreamCaptureModeGlobal), hipSuccess);
-  tac_event_t *tag = NULL;
-  CHECK_ERROR(tac_queue_tag(queue, NO_WAITS, &tag), TAC_ERROR_INVALID_STATE, "captur");
-  times_of(enqueue_tag(make_queue(gpu(), 0), NO_WAITS));
-  check_capture_ends_well(stream);
-  times_of(enqueue_tag(queue, NO_WAITS));
-}
-
-TEST_CASE(capture, is_not_spoiled_by_events_from_before_it) {
-  hipStream_t stream = NULL;
-  tac_queue_t *queue = wrap_new_stream(&stream);
-  uint32_t *word = make_words(gpu(), 1);
-  gate_t *gate = make_gate(gpu(), GATE_KERNEL);
-  tac_queue_t *other = make_queue(gpu(), 0);
-  tac_event_t *stored = enqueue_gated_store(queue, gate, word, 1);
-  tac_event_t *tag = enqueue_tag(queue, NO_WAITS);
-  REQUIRE_EQ(HIP(hipStreamBeginCapture, stream, hipStreamCaptureModeGlobal), hipSuccess);
-  CHECK_PENDING(stored);
-  CHECK_ERROR(launch_update(other, word, 2, AFTER(stored), NULL), TAC_ERROR_INVALID_STATE,
-              "capturing");
-  gate_open(gate);
-  times_of(tag);
-  CHECK_OK(wait_for(enqueue_update(other, word, 2, AFTER(stored))));
-  check_capture_ends_well(stream);
-  CHECK_EQ(read_word(gpu(), word), after_update(1, 2));
-}
-
-TEST_CASE(wrapping, takes_an_event_that_is_not_timed) {
-  hipStream_t stream = NULL;
-  hipEvent_t native = NULL;
-  tac_event_t *event = NULL;
-  tac_queue_t *queue = wrap_new_stream(&stream);
-  gate_t *gate = make_gate(gpu(), GATE_KERNEL);
-  enqueue_gated_store(queue, gate, make_words(gpu(), 1), 1);
-  REQUIRE_EQ(HIP(hipEventCreateWithFlags, &native, hipEventDisableTiming), hipSuccess);
-  REQUIRE_EQ(HIP(hipEventRecord, native, stream), hipSuccess);
-  REQUIRE_OK(tac_event_wrap(gpu(), native, &event));
-  CHECK_PENDING(keep_event(event));
-  gate_open(gate);
-  CHECK_OK(wait_for(event));
-}
-
-// ---- A reset, which ends the device for the process. So these run alone.
-
-static void check_reset(bool allocates_again) {
-  tac_device_t *device = gpu();
-  tac_queue_t *queue = NULL;
-  tac_event_t *event = NULL;
-  void *memory = NULL;
-  const tac_queue_desc_t desc = {sizeof desc, TAC_QUEUE_PROFILING, 0, 0};
-  REQUIRE_OK(tac_queue_create(device, &desc, &queue));
-  REQUIRE_OK(tac_memory_allocate(device, TAC_MEMORY_DEVICE, 4096, 0, &memory));
-  REQUIRE_OK(tac_queue_fill(queue, memory, "", 1, 4096, NO_WAITS, &event));
-  REQUIRE_OK(tac_queue_finish(queue));
-  REQUIRE_EQ(((hipError_t(*)(void))hip_function("hipDeviceReset"))(), hipSuccess);
-  for (int i = 0; allocates_again && i < 8; i++) {
-    REQUIRE_EQ(HIP(hipMalloc, &(void *){NULL}, 1), hipSuccess);
-  }
-  tac_event_t *tag = NULL;
-  CHECK_ERROR(tac_queue_tag(queue, AFTER(event), &tag), TAC_ERROR_DEVICE_LOST, "hipDeviceReset");
-  CHECK_OK(tac_event_release(event));
-  CHECK_OK(tac_queue_release(queue));
-  CHECK_OK(tac_memory_free(memory));
-}
-
-TEST_CASE(reset, is_an_error_and_no_crash) {
-  check_reset(false);
-}
-
-TEST_CASE(reset, so_it_is_once_the_program_has_allocated_again) {
-  check_reset(true);
 }
