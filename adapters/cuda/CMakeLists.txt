@@ -10,4 +10,4 @@ if(NOT TARGET tactus_cuda_headers)
 endif()
 
 include(../common/stream/stream.cmake)
-tactus_add_stream_adapter(cuda adapter.c build.c errors.c vendor.c)
+tactus_add_stream_adapter(cuda adapter.c build.c errors.c image.c vendor.c)

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "image.h"
 #include "stream/program.h"
 
 enum { MAX_JIT_OPTIONS = 8, LOG_BYTES = 64 * 1024, MAX_REGISTERS = 255 };
@@ -141,6 +142,9 @@ static tac_status_t run_linker(jit_t *jit, uint32_t count, tac_adapter_program_t
 static tac_status_t finish(tac_status_t status, jit_t *jit, tac_adapter_program_t *parts,
                            tac_adapter_program_desc_t *out_desc) {
   if (status == TAC_OK) {
+    const device_facts_t *facts = &parts->device->facts;
+    parts->is_silent = image_is_silent(parts->image, parts->image_bytes, parts->format,
+                                       facts->major * 10 + facts->minor);
     parts->log = strdup(log_of(jit));
     if (!parts->log) status = ADAPTER_OUT_OF_MEMORY("the build log");
   }

@@ -98,7 +98,9 @@ tac_status_t vendor_priorities(int *out_own, int *out_low, int *out_high) {
   return TAC_OK;
 }
 
+// The default stream is that of the current context, and asking would spoil a capture.
 tac_status_t vendor_check_stream(CUstream stream, CUcontext context) {
+  if (!stream || stream == CU_STREAM_LEGACY) return TAC_OK;
   CUcontext owner = NULL;
   TRY(DRIVER_CALL(stream_get_context, stream, &owner));
   if (owner == context) return TAC_OK;

@@ -1,7 +1,6 @@
 #include "program.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 void program_clear(const tac_adapter_program_t *parts) {
   if (parts->module && !parts->is_wrapped) {
@@ -10,13 +9,6 @@ void program_clear(const tac_adapter_program_t *parts) {
   free(parts->linked);
   free(parts->log);
   free(parts->kernel_names);
-}
-
-// PTX and a cubin name the functions that they call. A fat binary may be compressed.
-static bool may_print(const tac_adapter_program_t *program) {
-  static const char function[] = "vprintf";
-  return !program->image || program->format == TAC_IMAGE_FATBIN ||
-         memmem(program->image, program->image_bytes, function, sizeof function - 1);
 }
 
 tac_status_t program_create(tac_adapter_program_t *parts, tac_adapter_program_desc_t *out_desc) {
@@ -29,7 +21,7 @@ tac_status_t program_create(tac_adapter_program_t *parts, tac_adapter_program_de
     return status;
   }
   *program = *parts;
-  if (DRIVER_HOLDS_OUTPUT && may_print(program)) device_expect_output(program->device);
+  if (!program->is_silent) device_expect_output(program->device);
   out_desc->program = program;
   out_desc->native = parts->module;
   out_desc->log = parts->log;

@@ -8,6 +8,7 @@ struct tac_adapter_program {
   tac_adapter_device_t *device;
   driver_module_t module;  // NULL for an input of the linker, and if it is not known
   bool is_wrapped;
+  bool is_silent;     // its kernels are known never to print
   const void *image;  // the loader's, or `linked`; NULL if wrapped
   size_t image_bytes;
   tac_image_format_t format;

@@ -177,6 +177,7 @@ CUresult cuStreamGetCtx(CUstream hStream, CUcontext *pctx) {
   stream *found;
   TRY(stream_get(hStream, &found));
   VALID(pctx);
+  if (found->is_legacy) TRY(stream_use(found));  // The real driver spoils a capture here too.
   *pctx = found->owner->handle;
   return CUDA_SUCCESS;
 }

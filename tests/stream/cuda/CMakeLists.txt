@@ -3,7 +3,8 @@ if(NOT TARGET tactus_adapter_cuda OR NOT TARGET tactus_sim_cuda)
 endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-add_executable(stream_cuda_test ${sources})
+add_executable(stream_cuda_test ${sources} "${PROJECT_SOURCE_DIR}/adapters/cuda/image.c")
+target_include_directories(stream_cuda_test PRIVATE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(stream_cuda_test PRIVATE stream_rig tactus_sim_cuda tactus_cuda_headers
   tactus_test_harness Threads::Threads)
 add_dependencies(stream_cuda_test tactus_adapter_cuda tactus_suite_kernels)

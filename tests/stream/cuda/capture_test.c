@@ -75,8 +75,8 @@ TEST_CASE(capture, of_a_blocking_stream_closes_the_default_one) {
   CUgraph graph;
   update_t update;
   CU(cuStreamCreate(&blocking, CU_STREAM_DEFAULT));
-  tac_adapter_lane_t *lane = lane_of(self->device, TAC_LANE_WRAP, &(CUstream){NULL});
   CU(cuStreamBeginCapture(blocking, CU_STREAM_CAPTURE_MODE_GLOBAL));
+  tac_adapter_lane_t *lane = lane_of(self->device, TAC_LANE_WRAP, &(CUstream){NULL});
   check_refused(submit_to(lane, update_command(&update, self->words, 1, 1), NULL, NULL), "default");
   check_refused(self->adapter->lane_query(lane), "default");
   CU(cuStreamEndCapture(blocking, &graph));
