@@ -4,5 +4,6 @@ if(CMAKE_CURRENT_SOURCE_DIR STREQUAL CMAKE_SOURCE_DIR)
   include(../../cmake/TactusAdapterAlone.cmake)
 endif()
 
-tactus_add_adapter(host adapter.c lane.c memory.c program.c task.c)
+tactus_add_adapter(host adapter.c lane.c memory.c program.c task.c ../common/workers.c)
+target_compile_definitions(tactus_adapter_host PRIVATE WORKER_NAME="tactus-host")
 target_link_libraries(tactus_adapter_host PRIVATE tactus_host_module)

@@ -4,7 +4,7 @@
 //   memory.c    allocations and virtual memory
 //   program.c   programs and kernels, which are shared objects and their functions
 //   task.c      a command, copied so that it can run later
-//   lane.c      lanes, events and the threads that serve them
+//   lane.c      lanes and events, and how workers serve them
 #ifndef TACTUS_HOST_HOST_H
 #define TACTUS_HOST_HOST_H
 

@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,11 +13,12 @@
 
 #include "host_transfer.h"
 #include "task.h"
+#include "workers.h"
 
 // A lane's steps live in a ring of this size: some 5,000 launches. When it is full, submit waits.
 #define RING_BYTES ((size_t)1024 * 1024)
 // Beyond this many running at once, lanes take turns.
-#define MAX_WORKERS 1024
+#define MAX_RUNNERS 1024
 
 // Either a wait for an event, or a task, whose storage follows.
 typedef struct lane_step {
@@ -47,67 +47,60 @@ struct tac_adapter_event {
   SLIST_HEAD(, tac_adapter_lane) waiters;
 };
 
-// The lock guards the pool, every lane and every pending event. It is not held while a task runs.
+// What a worker needs to run any launch. One exists before any lane does, so a command that was
+// accepted cannot fail.
+typedef struct kit {
+  tac_host_runner runner;
+  SLIST_ENTRY(kit) link;
+} kit;
+
+static void work(job_t *job);
+
+// The lock guards all of this, every lane and every pending event. It is not held while a task
+// runs.
 static struct {
   pthread_mutex_t lock;
-  pthread_cond_t has_work;
   pthread_cond_t has_room;
   TAILQ_HEAD(, tac_adapter_lane) ready;
-  uint32_t workers;
-  uint32_t idle_workers;
+  SLIST_HEAD(, kit) spare_kits;
+  uint32_t kit_count;
+  uint32_t workers;  // Those that have a kit.
   // One is called at a time, and calls the next if more is ready. So a burst of short commands on
   // many lanes does not start a thread for each.
   bool worker_is_coming;
+  job_t call;
 } pool = {.lock = PTHREAD_MUTEX_INITIALIZER,
-          .has_work = PTHREAD_COND_INITIALIZER,
           .has_room = PTHREAD_COND_INITIALIZER,
-          .ready = TAILQ_HEAD_INITIALIZER(pool.ready)};
+          .ready = TAILQ_HEAD_INITIALIZER(pool.ready),
+          .call.run = work};
 
 // ---- Workers. All of this runs under the lock.
 
-static void *work(void *runner);
-
-// The program's signals are left to the program's threads, but for those that a kernel raises.
-static int start_thread(tac_host_runner *runner) {
-  sigset_t blocked;
-  sigset_t previous;
-  sigfillset(&blocked);
-  const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP};
-  for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) sigdelset(&blocked, faults[i]);
-  pthread_sigmask(SIG_SETMASK, &blocked, &previous);
-  pthread_t thread;
-  int error = pthread_create(&thread, NULL, work, runner);
-  pthread_sigmask(SIG_SETMASK, &previous, NULL);
-  if (error == 0) pthread_detach(thread);
-  return error;
-}
-
-// A worker gets all that it can ever need here, so a command that was accepted cannot fail.
-static int add_worker(void) {
-  tac_host_runner *runner = calloc(1, sizeof *runner);
-  if (!runner) return ENOMEM;
-  bool reserved = tac_host_runner_reserve(runner, TAC_HOST_MAX_GROUP_SIZE, HOST_TASK_LOCAL_BYTES);
-  int error = reserved ? start_thread(runner) : ENOMEM;
-  if (error != 0) {
-    tac_host_runner_clear(runner);
-    free(runner);
-    return error;
+static bool add_kit(void) {
+  kit *added = pool.kit_count < MAX_RUNNERS ? calloc(1, sizeof *added) : NULL;
+  if (!added) return false;
+  if (!tac_host_runner_reserve(&added->runner, TAC_HOST_MAX_GROUP_SIZE, HOST_TASK_LOCAL_BYTES)) {
+    tac_host_runner_clear(&added->runner);
+    free(added);
+    return false;
   }
-  pool.workers++;
-  pool.worker_is_coming = true;
-  return 0;
+  SLIST_INSERT_HEAD(&pool.spare_kits, added, link);
+  pool.kit_count++;
+  return true;
 }
 
-// If none can be had, the ready lanes wait for one of those at work.
+// Threads end when they are idle, so there may be none.
+static tac_status_t check_for_a_thread(void) {
+  int error = pool.workers == 0 ? worker_try_start() : 0;
+  if (error == 0) return TAC_OK;
+  return adapter_loader->fail(TAC_ERROR_OUT_OF_HOST_MEMORY, error, "cannot start a thread: %s",
+                              strerror(error));
+}
+
 static void call_worker(void) {
   if (pool.worker_is_coming) return;
-  if (pool.idle_workers > 0) {
-    pool.worker_is_coming = true;
-    pthread_cond_signal(&pool.has_work);
-  } else if (pool.workers < MAX_WORKERS) {
-    int error = add_worker();
-    if (error != 0) adapter_loader->log("host: cannot start another thread: %s", strerror(error));
-  }
+  pool.worker_is_coming = true;
+  worker_post(&pool.call);
 }
 
 static void set_ready(tac_adapter_lane_t *lane, bool ready) {
@@ -166,20 +159,23 @@ static void serve(tac_adapter_lane_t *lane, tac_host_runner *runner) {
   }
 }
 
-static void *work(void *runner) {
-  pthread_setname_np(pthread_self(), "tactus-host");
+// Without a kit, it leaves the ready lanes to the workers that have one.
+static void work(job_t *job) {
+  (void)job;
   pthread_mutex_lock(&pool.lock);
-  for (;;) {
-    pool.worker_is_coming = false;
+  pool.worker_is_coming = false;
+  if (!TAILQ_EMPTY(&pool.ready) && (!SLIST_EMPTY(&pool.spare_kits) || add_kit())) {
+    kit *own = SLIST_FIRST(&pool.spare_kits);
+    SLIST_REMOVE_HEAD(&pool.spare_kits, link);
+    pool.workers++;
     for (tac_adapter_lane_t *lane = NULL; (lane = TAILQ_FIRST(&pool.ready));) {
       set_ready(lane, false);
-      serve(lane, runner);
+      serve(lane, &own->runner);
     }
-    pool.idle_workers++;
-    pthread_cond_wait(&pool.has_work, &pool.lock);
-    pool.idle_workers--;
+    pool.workers--;
+    SLIST_INSERT_HEAD(&pool.spare_kits, own, link);
   }
-  return NULL;
+  pthread_mutex_unlock(&pool.lock);
 }
 
 // ---- Lanes
@@ -188,12 +184,9 @@ tac_status_t host_lane_create(tac_adapter_device_t *device, const tac_adapter_la
                               tac_adapter_lane_t **out_lane, void **out_native) {
   (void)desc;  // The device claims neither priorities nor wrapping.
   pthread_mutex_lock(&pool.lock);
-  int error = pool.workers == 0 ? add_worker() : 0;
+  bool has_kit = pool.kit_count > 0 || add_kit();
   pthread_mutex_unlock(&pool.lock);
-  if (error != 0) {
-    return adapter_loader->fail(TAC_ERROR_OUT_OF_HOST_MEMORY, error, "cannot start a thread: %s",
-                                strerror(error));
-  }
+  if (!has_kit) return ADAPTER_OUT_OF_MEMORY("the stacks of work-items");
   tac_adapter_lane_t *lane = calloc(1, sizeof *lane);
   if (!lane) return ADAPTER_OUT_OF_MEMORY("a lane");
   STAILQ_INIT(&lane->steps);
@@ -267,6 +260,11 @@ static void append_command(tac_adapter_lane_t *lane, const tac_adapter_submit_t 
   if (step->signal) atomic_store_explicit(&step->signal->done, false, memory_order_relaxed);
 }
 
+static bool is_instant(const tac_adapter_lane_t *lane, const tac_adapter_submit_t *submit) {
+  return submit->command->kind == TAC_COMMAND_MARKER && submit->wait_count == 0 &&
+         STAILQ_EMPTY(&lane->steps);
+}
+
 // Only a fill's pattern can be too large for the ring. The loader then keeps the command until all
 // that precedes it has ended, and submits it again from a thread that can do the work.
 static tac_status_t fill_directly(const tac_adapter_submit_t *submit) {
@@ -286,9 +284,10 @@ tac_status_t host_lane_submit(tac_adapter_lane_t *lane, const tac_adapter_submit
   if (status != TAC_OK) return status;
   if (storage_bytes > RING_BYTES / 2) return fill_directly(submit);
   pthread_mutex_lock(&pool.lock);
-  append_command(lane, submit, storage_bytes);
+  status = is_instant(lane, submit) ? TAC_OK : check_for_a_thread();
+  if (status == TAC_OK) append_command(lane, submit, storage_bytes);
   pthread_mutex_unlock(&pool.lock);
-  return TAC_OK;
+  return status;
 }
 
 // ---- Events

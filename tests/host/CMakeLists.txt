@@ -16,7 +16,8 @@ tactus_add_test(host_test
   SOURCES lane_test.c module_test.c resident_test.c ${adapter}
     ../../examples/adapter/driver.c
   LIBRARIES tactus_adapter_common tactus_host_module)
-target_compile_definitions(host_test PRIVATE SAMPLE_C="$<TARGET_FILE:host_sample_c>"
+target_compile_definitions(host_test PRIVATE WORKER_NAME="host-test"
+  SAMPLE_C="$<TARGET_FILE:host_sample_c>"
   SAMPLE_CPP="$<TARGET_FILE:host_sample_cpp>" SUITE="$<TARGET_FILE:tactus_suite_kernels_host>"
   SAMPLE_RESIDENT="$<TARGET_FILE:host_sample_resident>"
   NOT_A_PROGRAM="$<TARGET_FILE:host_sample_plain>")
