@@ -7,13 +7,16 @@
 #include "output.h"
 #include "process.h"
 
-static const row_t *const rows[] = {
-    &launch_row,       &launch_unbound_row, &event_row,        &profiled_row,    &traced_row,
-    &tag_row,          &barrier_row,        &times_row,        &now_row,         &wait_row,
-    &event_wait_row,   &upload_row,         &download_row,     &pageable_row,    &burst_row,
-    &short_bursts_row, &steady_row,         &burst_tail_row,   &long_wait_row,   &threads_row,
-    &first_list_row,   &graph_finalize_row, &graph_replay_row, &graph_scale_row, &long_run_row,
-    &wait_list_row,    &queues_row};
+static const row_t *const rows[] = {&launch_row,       &launch_unbound_row, &event_row,
+                                    &profiled_row,     &traced_row,         &tag_row,
+                                    &barrier_row,      &times_row,          &now_row,
+                                    &wait_row,         &event_wait_row,     &upload_row,
+                                    &download_row,     &pageable_row,       &burst_row,
+                                    &short_bursts_row, &steady_row,         &burst_tail_row,
+                                    &long_wait_row,    &ordered_memory_row, &plain_memory_row,
+                                    &threads_row,      &first_list_row,     &graph_finalize_row,
+                                    &graph_replay_row, &graph_tags_row,     &graph_scale_row,
+                                    &long_run_row,     &wait_list_row,      &queues_row};
 
 typedef struct {
   const char *selector, *rows;

@@ -1,4 +1,6 @@
 // Graphs: against the driver's own, and as they grow.
+#include <stdio.h>
+
 #include "bench.h"
 #include "samples.h"
 
@@ -60,6 +62,67 @@ const row_t graph_replay_row = {"graph-replay",         "replaying that chain to
                                 ON_DEVICES | ON_LOADER, run_chain,
                                 .prepare = build_once,  .operation = replay,
                                 .raw = RAW_GRAPH_REPLAY};
+
+// ---- Tags ----
+
+// Tags stand at both ends, and evenly between them.
+static bool build_with_tags(work_t *work, uint32_t tag_count) {
+  bool ok = begin_graph(work);
+  for (uint32_t i = 0; ok && i <= work->graph_nodes; i++) {
+    if (tag_count > 0 && i % (work->graph_nodes / (tag_count - 1)) == 0) {
+      tac_event_t *tag;
+      ok = TRY(tac_queue_tag(work->queue, 0, NULL, &tag)) && TRY(tac_event_release(tag));
+    }
+    if (ok && i < work->graph_nodes) ok = work_launch(work, i);
+  }
+  return ok && finalize(work, 0);
+}
+
+// The event is what keeps the times of a replay's tags.
+static bool replay_with_event(void *state, uint32_t index) {
+  work_t *work = state;
+  return TRY(tac_queue_launch_graph(work->queue, work->graph, 0, NULL, &work->events[index]));
+}
+
+static bool finish_replays(void *state, uint32_t count) {
+  work_t *work = state;
+  bool ok = work_finish(state, count);
+  for (uint32_t i = 0; i < count; i++) {
+    ok = TRY(tac_event_release(work->events[i])) && ok;
+    work->events[i] = NULL;
+  }
+  return ok;
+}
+
+static bool run_tags(bench_t *bench, const row_t *row) {
+  static const uint32_t tag_counts[] = {2, 5, 11};
+  for (size_t i = 0; i < (bench->quick ? 1 : COUNT_OF(tag_counts)); i++) {
+    side_t sides[2];
+    for (size_t side = 0; side < 2; side++) {
+      work_t *work;
+      if (!work_open(bench, 0, &work)) return false;
+      work->graph_nodes = 20;
+      if (!build_with_tags(work, side == 0 ? tag_counts[i] : 0)) return false;
+      sides[side] = work_side(row, work);
+    }
+    measurement_t measurement;
+    if (!measure(sides, 8, bench->budget_ns, &measurement)) return false;
+    char name[48];
+    snprintf(name, sizeof name, "%s %u", row->name, tag_counts[i]);
+    report_measurement(bench, name, &measurement, (scale_t){"ns", 1, false},
+                       "the same graph without tags");
+  }
+  return true;
+}
+
+const row_t graph_tags_row = {
+    "graph-tags",
+    "enqueueing a replay of 20 kernels with 2, 5 and 11 tags, and with none",
+    ON_DEVICES,
+    run_tags,
+    .operation = replay_with_event,
+    .drain = finish_replays,
+    .is_batched = true};
 
 // ---- Two queues that hand work back and forth ----
 

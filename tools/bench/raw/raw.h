@@ -17,7 +17,7 @@ typedef struct {
   void *program, *kernel;
   bool profiling;
   void *host_memory, *device_memory;  // For the copies.
-  size_t bytes;
+  size_t bytes;                       // Of a copy or an allocation.
   uint32_t graph_nodes;
 } raw_setup_t;
 
@@ -43,6 +43,8 @@ typedef enum {
   RAW_DOWNLOAD,
   RAW_GRAPH_BUILD,
   RAW_GRAPH_REPLAY,
+  RAW_ORDERED_MEMORY,
+  RAW_PLAIN_MEMORY,
   RAW_CALL_COUNT
 } raw_call_id_t;
 

@@ -118,6 +118,28 @@ static bool download(void *state, uint32_t index) {
          finish(state, index);
 }
 
+#ifdef ALLOCATE_IN_ORDER
+// Otherwise the driver's pool would give its memory back at every wait.
+static bool keep_memory(void *state, uint32_t count) {
+  (void)count;
+  const raw_setup_t *setup = state;
+  memory_pool_t pool;
+  return GET_POOL(&pool, &setup->device) && SET_POOL_KEEP(pool, UINT64_MAX);
+}
+
+static bool use_memory(void *state, uint32_t index) {
+  const raw_setup_t *setup = state;
+  address_t memory;
+  if (!CALL(ALLOCATE_IN_ORDER, &memory, setup->bytes, setup->queue)) return false;
+  bool ok = launch(state, index);
+  return CALL(FREE_IN_ORDER, memory, setup->queue) && ok;
+}
+
+static bool use_memory_and_finish(void *state, uint32_t index) {
+  return use_memory(state, index) && finish(state, 1);
+}
+#endif
+
 static bool build_graph(void *state, uint32_t index) {
   (void)index;
   stream_t *stream = state;
@@ -197,6 +219,11 @@ const raw_backend_t VENDOR_TABLE = {
         [RAW_EVENT_WAIT] = {"launch, record, synchronize", NULL, launch_and_wait, NULL},
         [RAW_UPLOAD] = {"copy, synchronize", NULL, upload, NULL},
         [RAW_DOWNLOAD] = {"copy, synchronize", NULL, download, NULL},
+#ifdef ALLOCATE_IN_ORDER
+        [RAW_ORDERED_MEMORY] = {"allocate async, launch, free async", keep_memory, use_memory,
+                                finish},
+        [RAW_PLAIN_MEMORY] = {"the same, synchronize", keep_memory, use_memory_and_finish, NULL},
+#endif
         [RAW_GRAPH_BUILD] = {"add nodes, instantiate", NULL, build_graph, destroy_graph},
         [RAW_GRAPH_REPLAY] = {"launch graph, synchronize", build_graph_once, replay_graph, NULL},
     }};

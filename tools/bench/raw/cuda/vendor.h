@@ -16,16 +16,26 @@
 #define GET_DEVICE_COUNT cuDeviceGetCount
 #define EVENT_CREATE cuEventCreate
 #define LAUNCH_KERNEL cuLaunchKernel
-#define VENDOR_SYMBOLS(X) \
-  X(cuCtxSetCurrent)      \
-  X(cuCtxPushCurrent) X(cuCtxPopCurrent) X(cuMemcpyHtoDAsync) X(cuMemcpyDtoHAsync)
+#define VENDOR_SYMBOLS(X)                                                         \
+  X(cuCtxSetCurrent)                                                              \
+  X(cuCtxPushCurrent)                                                             \
+  X(cuCtxPopCurrent) X(cuMemcpyHtoDAsync) X(cuMemcpyDtoHAsync) X(cuMemAllocAsync) \
+      X(cuMemFreeAsync) X(cuDeviceGetDefaultMemPool) X(cuMemPoolSetAttribute)
 
 #define BIND(native) CALL(cuCtxSetCurrent, (native) ? (native)->context : NULL)
 #define PUSH_CONTEXT(native) CALL(cuCtxPushCurrent, (native)->context)
 #define POP_CONTEXT() CALL(cuCtxPopCurrent, &(CUcontext){0})
 #define UPLOAD(to, from, ...) CALL(cuMemcpyHtoDAsync, (uintptr_t)(to), from, __VA_ARGS__)
 #define DOWNLOAD(to, from, ...) CALL(cuMemcpyDtoHAsync, to, (uintptr_t)(from), __VA_ARGS__)
+#define ALLOCATE_IN_ORDER cuMemAllocAsync
+#define FREE_IN_ORDER cuMemFreeAsync
+#define GET_POOL(pool, native) \
+  CALL(cuDeviceGetDefaultMemPool, pool, (int)(intptr_t)(native)->device)
+#define SET_POOL_KEEP(pool, bytes) \
+  CALL(cuMemPoolSetAttribute, pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &(cuuint64_t){bytes})
 
+typedef CUdeviceptr address_t;
+typedef CUmemoryPool memory_pool_t;
 typedef CUevent event_t;
 typedef CUgraph graph_t;
 typedef CUgraphExec executable_t;
