@@ -16,11 +16,12 @@
 #define GET_DEVICE_COUNT cuDeviceGetCount
 #define EVENT_CREATE cuEventCreate
 #define LAUNCH_KERNEL cuLaunchKernel
-#define VENDOR_SYMBOLS(X)                                                         \
-  X(cuCtxSetCurrent)                                                              \
-  X(cuCtxPushCurrent)                                                             \
-  X(cuCtxPopCurrent) X(cuMemcpyHtoDAsync) X(cuMemcpyDtoHAsync) X(cuMemAllocAsync) \
-      X(cuMemFreeAsync) X(cuDeviceGetDefaultMemPool) X(cuMemPoolSetAttribute)
+// clang-format off
+#define VENDOR_SYMBOLS(X)                                                          \
+  X(cuCtxSetCurrent) X(cuCtxPushCurrent) X(cuCtxPopCurrent) X(cuMemcpyHtoDAsync)   \
+  X(cuMemcpyDtoHAsync) X(cuMemAllocAsync) X(cuMemFreeAsync)                        \
+  X(cuDeviceGetDefaultMemPool) X(cuMemPoolSetAttribute)
+// clang-format on
 
 #define BIND(native) CALL(cuCtxSetCurrent, (native) ? (native)->context : NULL)
 #define PUSH_CONTEXT(native) CALL(cuCtxPushCurrent, (native)->context)
