@@ -30,3 +30,12 @@ endif()
 
 tactus_add_test(threads_test SOURCES threads_test.c LIBRARIES tactus LABELS no-sanitizer)
 add_dependencies(threads_test tactus_adapter_host)
+
+find_package(Python3 COMPONENTS Interpreter)
+if(Python3_FOUND)
+  add_test(NAME layers
+    COMMAND Python3::Interpreter "${PROJECT_SOURCE_DIR}/scripts/layers" --build "${PROJECT_BINARY_DIR}")
+  add_test(NAME layers_test
+    COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/layers_test.py")
+  set_tests_properties(layers layers_test PROPERTIES TIMEOUT 120 LABELS no-sanitizer)
+endif()
