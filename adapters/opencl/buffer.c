@@ -68,6 +68,12 @@ tac_status_t ocl_buffer_locate(const ocl_platform_t *platform, const void *point
 
 // A sub-buffer cannot have sub-buffers, so its parent serves.
 static tac_status_t create_part(const ocl_place_t *place, size_t bytes, cl_mem *out_native) {
+  size_t alignment = place->device->buffer_alignment;
+  if (alignment > 0 && place->offset % alignment != 0) {  // NVIDIA's driver would not say.
+    return ADAPTER_FAIL(TAC_ERROR_INVALID_ARGUMENT,
+                        "the offset %zu into a buffer is not aligned to the device's %zu bytes",
+                        place->offset, alignment);
+  }
   cl_mem parent = NULL;
   size_t origin = 0;
   TRY(OCL_CALL(clGetMemObjectInfo, place->native, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof parent,
@@ -77,10 +83,7 @@ static tac_status_t create_part(const ocl_place_t *place, size_t bytes, cl_mem *
   cl_int error = CL_SUCCESS;
   *out_native = ocl.clCreateSubBuffer(parent ? parent : place->native, 0,
                                       CL_BUFFER_CREATE_TYPE_REGION, &region, &error);
-  if (error != CL_MISALIGNED_SUB_BUFFER_OFFSET) return ocl_check("clCreateSubBuffer", error);
-  return OCL_FAIL_BECAUSE(TAC_ERROR_INVALID_ARGUMENT, "clCreateSubBuffer", error,
-                          "the offset %zu into a buffer is not aligned as the device needs",
-                          place->offset);
+  return ocl_check("clCreateSubBuffer", error);
 }
 
 // Two threads may both add a view of one offset, which does no harm.

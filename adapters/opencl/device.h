@@ -22,6 +22,7 @@ struct tac_adapter_device {
   // At exit Intel's CPU runtime finishes one queue after another, and runs no other meanwhile. So
   // it never ends while a command still waits for another queue.
   bool waits_hang_exit;
+  size_t buffer_alignment;  // Of a sub-buffer's origin.
   cl_device_svm_capabilities svm;
   tac_adapter_device_desc_t desc;
   tac_device_info_t info;

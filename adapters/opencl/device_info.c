@@ -180,6 +180,7 @@ static void read_limits(reader_t *reader) {
   info->max_group_size = saturate(read_size(reader, CL_DEVICE_MAX_WORK_GROUP_SIZE));
   info->timer_resolution_ns = saturate(read_size(reader, CL_DEVICE_PROFILING_TIMER_RESOLUTION));
   cl_uint alignment = read_uint(reader, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8;
+  reader->device->buffer_alignment = alignment;
   info->allocation_alignment = alignment < MAX_ALIGNMENT ? alignment : MAX_ALIGNMENT;
 
   size_t extents[16] = {0};  // A device may have more than three dimensions.

@@ -35,23 +35,54 @@ tac_status_t ocl_sequence_advance(ocl_sequence_t *sequence, const char *call, cl
   return TAC_OK;
 }
 
+// Reads and writes of a buffer take SVM for host memory, and so miss what a GPU has in it. Gives a
+// buffer over the pointer if it is such memory, and otherwise NULL.
+static tac_status_t cover_svm(const tac_adapter_device_t *device, const void *pointer, size_t bytes,
+                              cl_mem *out_cover) {
+  if (device->uses_usm || device->info.type == TAC_DEVICE_CPU) return TAC_OK;
+  cl_int error = CL_SUCCESS;
+  cl_mem cover = ocl.clCreateBuffer(device->platform->context, CL_MEM_USE_HOST_PTR, bytes,
+                                    (void *)pointer, &error);
+  TRY(ocl_check("clCreateBuffer", error));
+  cl_bool is_svm = CL_FALSE;
+  tac_status_t status =
+      OCL_CALL(clGetMemObjectInfo, cover, CL_MEM_USES_SVM_POINTER, sizeof is_svm, &is_svm, NULL);
+  if (is_svm) {
+    *out_cover = cover;
+  } else {
+    ocl.clReleaseMemObject(cover);
+  }
+  return status;
+}
+
+static tac_status_t copy_with_buffer(ocl_sequence_t *sequence, void *destination, ocl_place_t to,
+                                     const void *source, ocl_place_t from, size_t bytes) {
+  cl_mem cover = NULL;
+  if (!to.native || !from.native) {
+    TRY(cover_svm(sequence->device, to.native ? source : destination, bytes, &cover));
+    (to.native ? &from : &to)->native = cover;
+  }
+  if (!from.native) {
+    return ENQUEUE(sequence, clEnqueueWriteBuffer, to.native, CL_FALSE, to.offset, bytes, source);
+  }
+  if (!to.native) {
+    return ENQUEUE(sequence, clEnqueueReadBuffer, from.native, CL_FALSE, from.offset, bytes,
+                   destination);
+  }
+  tac_status_t status =
+      ENQUEUE(sequence, clEnqueueCopyBuffer, from.native, to.native, from.offset, to.offset, bytes);
+  if (cover) ocl.clReleaseMemObject(cover);
+  return status;
+}
+
 static tac_status_t copy_piece(ocl_sequence_t *sequence, void *destination, const void *source,
                                size_t bytes) {
   ocl_place_t to;
   ocl_place_t from;
   TRY(ocl_buffer_locate(sequence->device->platform, destination, bytes, &to));
   TRY(ocl_buffer_locate(sequence->device->platform, source, bytes, &from));
-  if (to.native && from.native) {
-    return ENQUEUE(sequence, clEnqueueCopyBuffer, from.native, to.native, from.offset, to.offset,
-                   bytes);
-  }
-  if (to.native) {
-    return ENQUEUE(sequence, clEnqueueWriteBuffer, to.native, CL_FALSE, to.offset, bytes, source);
-  }
-  if (from.native) {
-    return ENQUEUE(sequence, clEnqueueReadBuffer, from.native, CL_FALSE, from.offset, bytes,
-                   destination);
-  }
+  if (to.native || from.native)
+    return copy_with_buffer(sequence, destination, to, source, from, bytes);
   bool usm = sequence->device->uses_usm;
   clEnqueueMemcpyINTEL_fn copy =
       usm ? sequence->device->platform->clEnqueueMemcpyINTEL : ocl.clEnqueueSVMMemcpy;
