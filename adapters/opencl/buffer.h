@@ -27,6 +27,7 @@ tac_status_t ocl_buffer_locate(const ocl_platform_t *platform, const void *point
                                ocl_place_t *out_place);
 
 // A cl_mem that starts at that place, for a kernel argument. It lives as long as the buffer.
+// NULL for a place in no buffer.
 tac_status_t ocl_buffer_view(const ocl_place_t *place, cl_mem *out_native);
 
 #endif  // TACTUS_ADAPTERS_OPENCL_BUFFER_H_

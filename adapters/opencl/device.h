@@ -22,6 +22,8 @@ struct tac_adapter_device {
   // At exit Intel's CPU runtime finishes one queue after another, and runs no other meanwhile. So
   // it never ends while a command still waits for another queue.
   bool waits_hang_exit;
+  // NVIDIA's driver takes no null for SVM, and no cl_mem for an argument that has ever been SVM.
+  bool svm_arguments_stick;
   size_t buffer_alignment;  // Of a sub-buffer's origin.
   cl_device_svm_capabilities svm;
   tac_adapter_device_desc_t desc;

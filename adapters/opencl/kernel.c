@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "buffer.h"
+#include "arguments.h"
 #include "device.h"
 #include "program.h"
 
@@ -14,6 +14,7 @@ typedef struct instance {
   atomic_bool borrowed;  // The borrower alone uses `native` and `memory_generation`.
   cl_kernel native;
   uint64_t memory_generation;
+  ocl_layout_t layout;            // Of all its launches.
   struct instance *_Atomic next;  // Instances are only added, until the kernel is destroyed.
 } instance_t;
 
@@ -21,7 +22,7 @@ struct tac_adapter_kernel {
   instance_t first;  // The one that is handed out, or was wrapped.
   tac_adapter_program_t *program;
   char *name;
-  uint8_t *parameters;  // Each one's tac_arg_kind_t, or 0 where the driver does not tell.
+  ocl_parameters_t parameters;
   tac_kernel_info_t info;
 };
 
@@ -71,32 +72,6 @@ static tac_status_t wrap_native(tac_adapter_kernel_t *kernel, cl_kernel native) 
   return TAC_OK;
 }
 
-static uint8_t parameter_kind(cl_kernel native, cl_uint index) {
-  cl_kernel_arg_address_qualifier space = 0;
-  cl_kernel_arg_access_qualifier access = 0;
-  ocl.clGetKernelArgInfo(native, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space, &space,
-                         NULL);
-  if (space == 0) return 0;
-  if (space == CL_KERNEL_ARG_ADDRESS_LOCAL) return TAC_ARG_LOCAL;
-  if (space == CL_KERNEL_ARG_ADDRESS_PRIVATE) return TAC_ARG_VALUE;
-  // Images and pipes are global too, and only they have an access qualifier.
-  ocl.clGetKernelArgInfo(native, index, CL_KERNEL_ARG_ACCESS_QUALIFIER, sizeof access, &access,
-                         NULL);
-  return access == CL_KERNEL_ARG_ACCESS_NONE ? TAC_ARG_POINTER : 0;
-}
-
-static tac_status_t read_parameters(tac_adapter_kernel_t *kernel) {
-  cl_uint count = 0;
-  TRY(OCL_CALL(clGetKernelInfo, kernel->first.native, CL_KERNEL_NUM_ARGS, sizeof count, &count,
-               NULL));
-  kernel->parameters = calloc((size_t)count + 1, 1);
-  if (!kernel->parameters) return ADAPTER_OUT_OF_MEMORY("a kernel's parameters");
-  for (cl_uint i = 0; i < count; i++)
-    kernel->parameters[i] = parameter_kind(kernel->first.native, i);
-  kernel->info.arg_count = count;
-  return TAC_OK;
-}
-
 static void read_sub_groups(tac_adapter_kernel_t *kernel) {
   const tac_adapter_device_t *device = kernel->program->device;
   tac_kernel_info_t *info = &kernel->info;
@@ -137,6 +112,7 @@ static tac_status_t read_limits(tac_adapter_kernel_t *kernel) {
     TRY(OCL_CALL(clGetKernelWorkGroupInfo, kernel->first.native, kernel->program->device->id,
                  queries[i].name, queries[i].bytes, queries[i].value, NULL));
   }
+  info->arg_count = kernel->parameters.count;
   info->max_group_size = (uint32_t)largest;
   info->preferred_group_size =
       largest < PREFERRED_GROUP_SIZE ? (uint32_t)largest : PREFERRED_GROUP_SIZE;
@@ -152,7 +128,10 @@ tac_status_t ocl_kernel_create(tac_adapter_program_t *program, const char *name,
   kernel->program = program;
   kernel->info.struct_size = sizeof kernel->info;
   tac_status_t status = native ? wrap_native(kernel, native) : create_by_name(kernel, name);
-  if (status == TAC_OK) status = read_parameters(kernel);
+  if (status == TAC_OK) {
+    status = ocl_parameters_read(&kernel->parameters, program->device, kernel->first.native,
+                                 kernel->name);
+  }
   if (status == TAC_OK) status = read_limits(kernel);
   if (status != TAC_OK) {
     ocl_kernel_destroy(kernel);
@@ -171,16 +150,19 @@ void ocl_kernel_destroy(tac_adapter_kernel_t *kernel) {
     free(instance);
   }
   if (kernel->first.native) ocl.clReleaseKernel(kernel->first.native);
-  free(kernel->parameters);
+  ocl_parameters_free(&kernel->parameters);
   free(kernel->name);
   free(kernel);
 }
 
-// There are never more instances than threads that once launched the kernel at the same moment.
-static tac_status_t borrow(tac_adapter_kernel_t *kernel, instance_t **out_instance) {
+// There are never more instances of a layout than threads that once launched the kernel at the same
+// moment.
+static tac_status_t borrow(tac_adapter_kernel_t *kernel, const ocl_layout_t *layout,
+                           instance_t **out_instance) {
   instance_t *instance = &kernel->first;
   do {
-    if (!atomic_load_explicit(&instance->borrowed, memory_order_relaxed) &&
+    if (memcmp(&instance->layout, layout, sizeof *layout) == 0 &&
+        !atomic_load_explicit(&instance->borrowed, memory_order_relaxed) &&
         !atomic_exchange_explicit(&instance->borrowed, true, memory_order_acquire)) {
       *out_instance = instance;
       return TAC_OK;
@@ -195,66 +177,13 @@ static tac_status_t borrow(tac_adapter_kernel_t *kernel, instance_t **out_instan
     return status;
   }
   instance->borrowed = true;
+  instance->layout = *layout;
   instance_t *second = kernel->first.next;
   do {
     instance->next = second;
   } while (!atomic_compare_exchange_weak(&kernel->first.next, &second, instance));
   *out_instance = instance;
   return TAC_OK;
-}
-
-// A pointer and a value of its size stand for each other, as on the other backends. Unconverted,
-// the driver would take such a value for a cl_mem, and follow it.
-static bool convert(tac_arg_t *arg, const tac_arg_t *given, tac_arg_kind_t wanted) {
-  if (wanted == TAC_ARG_VALUE && given->kind == TAC_ARG_POINTER) {
-    *arg = (tac_arg_t){TAC_ARG_VALUE, sizeof given->value, &given->value};
-    return true;
-  }
-  if (wanted == TAC_ARG_POINTER && given->kind == TAC_ARG_VALUE && given->bytes == sizeof(void *)) {
-    arg->kind = TAC_ARG_POINTER;
-    memcpy(&arg->value, given->value, sizeof arg->value);
-    return true;
-  }
-  return false;
-}
-
-static tac_status_t set_argument(const tac_adapter_kernel_t *kernel, cl_kernel native,
-                                 cl_uint index, const tac_arg_t *given) {
-  static const char *const kinds[] = {[TAC_ARG_VALUE] = "a value",
-                                      [TAC_ARG_POINTER] = "a pointer",
-                                      [TAC_ARG_LOCAL] = "local memory"};
-  const tac_adapter_device_t *device = kernel->program->device;
-  tac_arg_kind_t wanted = kernel->parameters[index];
-  tac_arg_t arg = *given;
-  if (wanted && wanted != arg.kind && !convert(&arg, given, wanted)) {
-    return ADAPTER_FAIL(TAC_ERROR_INVALID_ARGUMENT,
-                        "argument %u of kernel \"%s\" must be %s, not %s", index, kernel->name,
-                        kinds[wanted], kinds[arg.kind]);
-  }
-  const char *call = "clSetKernelArg";
-  cl_int error = CL_SUCCESS;
-  ocl_place_t place = {0};
-  if (arg.kind == TAC_ARG_POINTER) TRY(ocl_buffer_locate(device->platform, arg.value, 0, &place));
-  if (place.buffer) {
-    cl_mem view = NULL;
-    TRY(ocl_buffer_view(&place, &view));
-    error = ocl.clSetKernelArg(native, index, sizeof view, &view);
-  } else if (arg.kind == TAC_ARG_VALUE) {
-    error = ocl.clSetKernelArg(native, index, arg.bytes, arg.value);
-  } else if (arg.kind == TAC_ARG_LOCAL) {
-    error = ocl.clSetKernelArg(native, index, arg.bytes ? arg.bytes : 1, NULL);  // 0 is refused.
-  } else if (device->uses_usm) {
-    call = "clSetKernelArgMemPointerINTEL";
-    error = device->platform->clSetKernelArgMemPointerINTEL(native, index, arg.value);
-  } else {
-    call = "clSetKernelArgSVMPointer";
-    error = ocl.clSetKernelArgSVMPointer(native, index, arg.value);
-  }
-  tac_status_t status = ocl_check(call, error);
-  if (status != TAC_ERROR_INVALID_ARGUMENT) return status;
-  return OCL_FAIL_BECAUSE(status, call, error,
-                          "argument %u of kernel \"%s\" has the wrong size or kind", index,
-                          kernel->name);
 }
 
 // What the loader's checks cannot know, by the driver's code. NULL if that is not about the launch.
@@ -307,12 +236,12 @@ tac_status_t ocl_kernel_launch(ocl_sequence_t *sequence, const tac_adapter_launc
                         "OpenCL has no dynamic shared block: give the kernel a local argument");
   }
   instance_t *instance = NULL;
-  TRY(borrow(kernel, &instance));
+  const ocl_layout_t layout = ocl_arguments_layout(&kernel->parameters, launch->args);
+  TRY(borrow(kernel, &layout, &instance));
   tac_status_t status =
       ocl_memory_expose(sequence->device, instance->native, &instance->memory_generation);
-  for (uint32_t i = 0; status == TAC_OK && i < launch->arg_count; i++) {
-    status = set_argument(kernel, instance->native, i, &launch->args[i]);
-  }
+  if (status == TAC_OK)
+    status = ocl_arguments_set(&kernel->parameters, instance->native, launch->args);
   if (status == TAC_OK) status = enqueue(sequence, instance->native, launch);
   atomic_store_explicit(&instance->borrowed, false, memory_order_release);
   return status;
