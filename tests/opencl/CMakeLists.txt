@@ -10,7 +10,8 @@ if(NOT TACTUS_OPENCL_LIBRARY OR NOT TACTUS_POCL_ICD)
 endif()
 set(pocl "OCL_ICD_VENDORS=${TACTUS_POCL_ICD}")
 
-add_library(opencl_test_layer SHARED layer.c layer_faults.c layer_hollow.c layer_quirks.c)
+add_library(opencl_test_layer SHARED
+  layer.c layer_arguments.c layer_faults.c layer_hollow.c layer_quirks.c)
 target_link_libraries(opencl_test_layer PUBLIC tactus_opencl_headers PRIVATE Threads::Threads)
 set_target_properties(opencl_test_layer PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
@@ -24,7 +25,7 @@ add_dependencies(opencl_fixture tactus_adapter_host tactus_adapter_opencl)
 # ---- PoCL, made to behave as other drivers do ----
 
 set(sources command_test.c device_test.c failure_test.c fault_test.c pieces_test.c times_test.c)
-add_executable(opencl_test ${sources})
+add_executable(opencl_test ${sources} usm_test.c)
 target_link_libraries(opencl_test PRIVATE opencl_fixture opencl_test_layer ${CMAKE_DL_LIBS})
 target_compile_definitions(opencl_test PRIVATE
   ADAPTER_PATH="$<TARGET_FILE:tactus_adapter_opencl>")
@@ -69,8 +70,12 @@ function(add_runtime name)
   endforeach()
 endfunction()
 
+add_test(NAME opencl_as_gpu COMMAND opencl_runtime_test --gtest_brief=1)
+set_tests_properties(opencl_as_gpu PROPERTIES TIMEOUT 60 ENVIRONMENT
+  "${layered};TACTUS_TEST_OPENCL_AS_GPU=1;POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl/as_gpu")
+
 add_runtime(pocl "${pocl}")
-set_tests_properties(opencl_on_pocl opencl_on_pocl_exit_thread PROPERTIES LABELS "")
+set_tests_properties(opencl_on_pocl_exit_thread PROPERTIES LABELS "")
 
 # These have USM and SPIR-V. Each is a conda prefix, and needs the C++ library that is there.
 function(add_prefix name variable icd)
@@ -85,3 +90,10 @@ endfunction()
 add_prefix(pocl_current TACTUS_POCL_ROOT pocl.icd)
 add_prefix(intel TACTUS_ONEAPI_ROOT intel-ocl-cpu.icd)
 add_prefix(intel_current TACTUS_INTEL_OPENCL_ROOT intel-ocl-cpu.icd)
+
+if(TEST opencl_on_intel)
+  add_test(NAME opencl_usm COMMAND opencl_test --gtest_filter=usm.*)
+  get_test_property(opencl_on_intel ENVIRONMENT intel)
+  set_tests_properties(opencl_usm PROPERTIES TIMEOUT 60 LABELS no-sanitizer
+    ENVIRONMENT "${intel};OPENCL_LAYERS=$<TARGET_FILE:opencl_test_layer>")
+endif()

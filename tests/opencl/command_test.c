@@ -29,6 +29,49 @@ TEST_CASE(command, polling_starts_a_queue_and_those_it_waits_for) {
   REQUIRE_OK(tac_queue_release(other));
 }
 
+TEST_CASE(command, a_wait_for_another_queue_is_a_barrier_after_a_flush_of_that) {
+  layer.starts_only_when_flushed = true;
+  const fixture_t *fixture = fixture_open();
+  tac_queue_t *other = NULL;
+  void *native = NULL;
+  REQUIRE_OK(tac_queue_create(fixture->device, NULL, &other));
+  REQUIRE_OK(tac_queue_get_native(fixture->queue, &native));
+  cl_event gate = fixture_block(fixture, native);
+  long barriers = layer.barriers;
+  for (int round = 0; round < 10; round++) {  // Tactus's own thread may flush it first.
+    tac_event_t *event = NULL;
+    REQUIRE_OK(fixture_update(fixture, fixture->queue, 0, 5, NULL, &event));
+    REQUIRE_OK(tac_queue_marker(other, 1, &event, NULL));
+    REQUIRE_OK(tac_event_release(event));
+  }
+  CHECK_EQ(layer.barriers, barriers + 10);
+  CHECK_EQ(layer.waits_for_unflushed, 0);
+  fixture_unblock(gate, CL_COMPLETE);
+  REQUIRE_OK(tac_queue_finish(other));
+  REQUIRE_OK(tac_queue_release(other));
+}
+
+TEST_CASE(command, a_gpu_gets_pageable_memory_only_when_its_queue_is_quiet) {
+  layer.as_gpu = true;
+  const fixture_t *fixture = fixture_open();
+  void *native = NULL;
+  uint32_t value = 1;
+  REQUIRE_OK(tac_queue_get_native(fixture->queue, &native));
+  cl_event gate = fixture_block(fixture, native);
+  layer.copy_error = CL_INVALID_OPERATION;
+  REQUIRE_OK(tac_queue_copy(fixture->queue, fixture->word, &value, sizeof value, 0, NULL, NULL));
+  layer.copy_error = CL_SUCCESS;
+  fixture_unblock(gate, CL_COMPLETE);
+  CHECK_EQ(fixture_read(fixture, fixture->word), 1);
+
+  // The driver may read the pattern at any time until the copy ends, and it is the loader's.
+  long finishes = layer.finishes;
+  REQUIRE_OK(tac_queue_fill(fixture->queue, &value, "\2", 1, sizeof value, 0, NULL, NULL));
+  REQUIRE_OK(tac_queue_finish(fixture->queue));
+  CHECK_EQ(value, 0x02020202);
+  CHECK_EQ(layer.finishes, finishes + 1);
+}
+
 static bool is_profiled(tac_event_t *event) {
   void *native = NULL;
   cl_ulong end = 0;
@@ -70,13 +113,15 @@ TEST_CASE(command, kernels_are_told_of_svm_allocations_when_those_change) {
   CHECK_EQ(layer.exposed_lists, 1);
   long pointers = layer.exposed_pointers;
 
-  void *words[100];
+  void *words[100];  // Each too large to share an allocation of the driver.
   for (size_t i = 0; i < 100; i++) {
-    REQUIRE_OK(tac_memory_allocate(fixture->device, TAC_MEMORY_DEVICE, 4, 0, &words[i]));
+    REQUIRE_OK(
+        tac_memory_allocate(fixture->device, TAC_MEMORY_DEVICE, (1 << 20) + 1, 0, &words[i]));
   }
   store_through_hidden_pointer(fixture, words[37], 3);
   CHECK_EQ(layer.exposed_pointers, pointers + 100);
   for (size_t i = 0; i < 100; i++) REQUIRE_OK(tac_memory_free(words[i * 7 % 100]));
+  REQUIRE_OK(tac_device_trim(fixture->device));
   store_through_hidden_pointer(fixture, fixture->word, 4);
   CHECK_EQ(layer.exposed_pointers, pointers);
   CHECK_EQ(layer.exposed_lists, 3);

@@ -131,3 +131,26 @@ TEST_CASE(device, with_usm_that_migrates_whole_does_not) {
   LAYER_ANSWER(CL_DEVICE_HOST_UNIFIED_MEMORY, cl_bool, CL_FALSE);
   CHECK(!shares_by_page());
 }
+
+TEST_CASE(device, gives_the_host_fine_svm_and_queues_their_priorities) {
+  LAYER_ANSWER(CL_DEVICE_EXTENSIONS, char, "cl_khr_priority_hints");
+  tac_device_info_t info;
+  tac_device_t *device = fixture_device(&info);
+  for (int kind = TAC_MEMORY_DEVICE; kind <= TAC_MEMORY_SHARED; kind++) {
+    void *memory = NULL;
+    // So large that the driver is asked each time.
+    REQUIRE_OK(tac_memory_allocate(device, (tac_memory_kind_t)kind, 64 << 20, 0, &memory));
+    CHECK_EQ(layer.svm_flags & (CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS),
+             kind == TAC_MEMORY_DEVICE ? 0 : CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS);
+    REQUIRE_OK(tac_memory_free(memory));
+  }
+  for (int priority = TAC_PRIORITY_LOW; priority <= TAC_PRIORITY_HIGH; priority++) {
+    const tac_queue_desc_t desc = {.struct_size = sizeof desc,
+                                   .priority = (tac_priority_t)priority};
+    tac_queue_t *queue = NULL;
+    REQUIRE_OK(tac_queue_create(device, &desc, &queue));
+    CHECK_EQ(layer.priority,
+             priority == TAC_PRIORITY_LOW ? CL_QUEUE_PRIORITY_LOW_KHR : CL_QUEUE_PRIORITY_HIGH_KHR);
+    REQUIRE_OK(tac_queue_release(queue));
+  }
+}

@@ -41,13 +41,6 @@ static void fail_each_call(const fixture_t *fixture, step_t step) {
   REQUIRE_OK(step(fixture));
 }
 
-static tac_status_t allocate(const fixture_t *fixture) {
-  void *memory = NULL;
-  tac_status_t status = tac_memory_allocate(fixture->device, TAC_MEMORY_DEVICE, 64, 0, &memory);
-  REQUIRE_OK(tac_memory_free(memory));
-  return status;
-}
-
 static tac_status_t build_and_reload(const fixture_t *fixture) {
   tac_program_t *program = NULL;
   tac_program_t *reloaded = NULL;
@@ -145,13 +138,24 @@ static tac_status_t use_buffers(const fixture_t *fixture) {
   return status;
 }
 
+// The loader's pool tries again.
+TEST_CASE(fault, in_an_allocation) {
+  const fixture_t *fixture = fixture_open();
+  long objects = settle(fixture);
+  void *memory = NULL;
+  layer.calls_until_failure = 1;
+  REQUIRE_OK(tac_memory_allocate(fixture->device, TAC_MEMORY_DEVICE, 64 << 20, 0, &memory));
+  CHECK_STR_EQ(layer.failed_call, "clSVMAlloc");
+  REQUIRE_OK(tac_memory_free(memory));
+  CHECK_LE(settle(fixture), objects);
+}
+
 TEST_CASE(fault, in_buffers) {
   fail_each_call(fixture_open(), use_buffers);
 }
 
-TEST_CASE(fault, in_memory_and_kernels) {
+TEST_CASE(fault, in_kernels) {
   const fixture_t *fixture = fixture_open();
-  fail_each_call(fixture, allocate);
   fail_each_call(fixture, make_kernel_and_launch);
   fail_each_call(fixture, wrap_everything);
 }

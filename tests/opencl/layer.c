@@ -37,6 +37,7 @@ EXPORT cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dis
   if (getenv("TACTUS_TEST_OPENCL_AS_GPU")) pose_as_gpu();
   table = *target_dispatch;
   layer_add_hollow(&table);
+  layer_add_arguments(&table);
   layer_add_quirks(&table);
   layer_add_faults(&table);
   *num_entries_ret = count;

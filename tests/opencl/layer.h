@@ -45,9 +45,10 @@ typedef struct {
   _Atomic int64_t clock_offset_ns;   // Added to all stamps, and to a right timer.
   _Atomic int64_t kernel_offset_ns;  // Added to the START and END of kernels.
   atomic_bool kernel_stamps_unwritten;
-  atomic_bool kernels_end_abnormally;
-  atomic_bool context_is_dead;  // It takes no new queue or kernel.
-  atomic_int launch_error;      // Refuses launches with this.
+  _Atomic cl_command_type ends_abnormally;  // All commands of this type do.
+  atomic_bool context_is_dead;              // It takes no new queue or kernel.
+  atomic_int launch_error;                  // Refuses launches with this.
+  atomic_int copy_error;                    // And copies with this.
   // Counts down with each call that can fail. The call that brings it to 0 fails, and is named.
   atomic_long calls_until_failure;
   const char *_Atomic failed_call;
@@ -55,8 +56,14 @@ typedef struct {
   // What the layer has seen.
   atomic_long live_objects;  // Events, queues, programs, kernels, buffers and SVM allocations.
   atomic_long commands;
+  atomic_long barriers;
+  atomic_long finishes;
+  atomic_long waits_for_unflushed;  // Barriers that wait for a queue that has not been flushed.
   atomic_long timer_reads;
-  atomic_long pieces;  // Hollow fills and copies; the next four describe them.
+  _Atomic cl_svm_mem_flags svm_flags;    // Of the last allocation.
+  _Atomic cl_queue_properties priority;  // Of the last queue that had one.
+  atomic_uint indirect_access;           // A bit for each kind of USM that a kernel was let into.
+  atomic_long pieces;                    // Hollow fills and copies; the next four describe them.
   _Atomic size_t largest_piece_bytes;
   char *_Atomic pieces_end;  // Of the last destination.
   const char *_Atomic sources_end;

@@ -121,6 +121,7 @@ static void *svm_allocate(cl_context context, cl_svm_mem_flags flags, size_t byt
   void *pointer =
       must_fail("clSVMAlloc") ? NULL : next.clSVMAlloc(context, flags, bytes, alignment);
   layer.live_objects += pointer != NULL;
+  layer.svm_flags = flags;
   return pointer;
 }
 

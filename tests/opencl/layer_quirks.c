@@ -1,4 +1,5 @@
 // Makes the runtime answer as other drivers do.
+#include <CL/cl_ext.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -32,6 +33,8 @@ static cl_int set_kernel_exec_info(cl_kernel kernel, cl_kernel_exec_info name, s
     layer.exposed_lists++;
     layer.exposed_pointers = (long)(bytes / sizeof(void *));
   }
+  cl_uint kind = name - CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL;  // Host, device, shared.
+  if (kind < 3 && *(const cl_bool *)value) layer.indirect_access |= 1U << kind;
   return next.clSetKernelExecInfo(kernel, name, bytes, value);
 }
 
@@ -46,6 +49,17 @@ static cl_command_queue create_queue(cl_context context, cl_device_id device,
     return next.clCreateCommandQueue(context, device, properties, out_error);
   if (out_error) *out_error = CL_OUT_OF_RESOURCES;
   return NULL;
+}
+
+static cl_command_queue create_queue_with(cl_context context, cl_device_id device,
+                                          const cl_queue_properties *properties,
+                                          cl_int *out_error) {
+  cl_command_queue_properties flags = 0;
+  for (; properties && *properties; properties += 2) {
+    if (*properties == CL_QUEUE_PROPERTIES) flags = properties[1];
+    if (*properties == CL_QUEUE_PRIORITY_KHR) layer.priority = properties[1];
+  }
+  return create_queue(context, device, flags, out_error);
 }
 
 // ---- Times ----
@@ -94,8 +108,8 @@ static cl_int get_event_info(cl_event event, cl_event_info name, size_t bytes, v
                              size_t *out_bytes) {
   cl_int error = next.clGetEventInfo(event, name, bytes, value, out_bytes);
   if (error == CL_SUCCESS && name == CL_EVENT_COMMAND_EXECUTION_STATUS && value &&
-      *(cl_int *)value == CL_COMPLETE && layer.kernels_end_abnormally &&
-      type_of(event) == CL_COMMAND_NDRANGE_KERNEL) {
+      *(cl_int *)value == CL_COMPLETE && layer.ends_abnormally &&
+      type_of(event) == layer.ends_abnormally) {
     *(cl_int *)value = CL_OUT_OF_RESOURCES;
   }
   return error;
@@ -148,7 +162,21 @@ static cl_int flush(cl_command_queue queue) {
   return next.clFlush(queue);
 }
 
+static cl_int barrier(cl_command_queue queue, cl_uint wait_count, const cl_event *waits,
+                      cl_event *out_event) {
+  layer.barriers++;
+  for (cl_uint i = 0; i < wait_count; i++) {
+    cl_command_queue other = NULL;
+    next.clGetEventInfo(waits[i], CL_EVENT_COMMAND_QUEUE, sizeof other, &other, NULL);
+    pthread_mutex_lock(&batches_lock);
+    layer.waits_for_unflushed += *find_batch(other) != NULL;
+    pthread_mutex_unlock(&batches_lock);
+  }
+  return next.clEnqueueBarrierWithWaitList(queue, wait_count, waits, out_event);
+}
+
 static cl_int finish(cl_command_queue queue) {
+  layer.finishes++;
   flush(queue);
   return next.clFinish(queue);
 }
@@ -176,6 +204,41 @@ static cl_int fill(cl_command_queue queue, void *destination, const void *patter
                                   waits, out_event);
 }
 
+static cl_int copy(cl_command_queue queue, cl_bool blocking, void *destination, const void *source,
+                   size_t bytes, cl_uint wait_count, const cl_event *waits, cl_event *out_event) {
+  if (layer.copy_error) return layer.copy_error;
+  return next.clEnqueueSVMMemcpy(queue, blocking, destination, source, bytes, wait_count, waits,
+                                 out_event);
+}
+
+// NVIDIA's driver reads and writes SVM here as if it were host memory, and so gets stale data.
+static bool is_gpus_svm(cl_mem buffer, const void *pointer, size_t bytes) {
+  if (!layer.as_gpu) return false;
+  cl_context context = NULL;
+  cl_bool is_svm = CL_FALSE;
+  next.clGetMemObjectInfo(buffer, CL_MEM_CONTEXT, sizeof context, &context, NULL);
+  cl_mem cover = next.clCreateBuffer(context, CL_MEM_USE_HOST_PTR, bytes, (void *)pointer, NULL);
+  next.clGetMemObjectInfo(cover, CL_MEM_USES_SVM_POINTER, sizeof is_svm, &is_svm, NULL);
+  next.clReleaseMemObject(cover);
+  return is_svm;
+}
+
+static cl_int read_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
+                          size_t bytes, void *pointer, cl_uint wait_count, const cl_event *waits,
+                          cl_event *out_event) {
+  if (is_gpus_svm(buffer, pointer, bytes)) return CL_INVALID_VALUE;
+  return next.clEnqueueReadBuffer(queue, buffer, blocking, offset, bytes, pointer, wait_count,
+                                  waits, out_event);
+}
+
+static cl_int write_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
+                           size_t bytes, const void *pointer, cl_uint wait_count,
+                           const cl_event *waits, cl_event *out_event) {
+  if (is_gpus_svm(buffer, pointer, bytes)) return CL_INVALID_VALUE;
+  return next.clEnqueueWriteBuffer(queue, buffer, blocking, offset, bytes, pointer, wait_count,
+                                   waits, out_event);
+}
+
 void layer_add_quirks(cl_icd_dispatch *table) {
   next = *table;
   table->clGetDeviceInfo = get_device_info;
@@ -185,9 +248,14 @@ void layer_add_quirks(cl_icd_dispatch *table) {
   table->clGetEventProfilingInfo = get_profiling_info;
   table->clGetDeviceAndHostTimer = get_timers;
   table->clGetEventInfo = get_event_info;
+  table->clCreateCommandQueueWithProperties = create_queue_with;
+  table->clEnqueueBarrierWithWaitList = barrier;
   table->clFlush = flush;
   table->clFinish = finish;
   table->clReleaseCommandQueue = release_queue;
   table->clEnqueueNDRangeKernel = launch;
   table->clEnqueueSVMMemFill = fill;
+  table->clEnqueueSVMMemcpy = copy;
+  table->clEnqueueReadBuffer = read_buffer;
+  table->clEnqueueWriteBuffer = write_buffer;
 }

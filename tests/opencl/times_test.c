@@ -138,3 +138,27 @@ TEST_CASE(times, of_a_start_before_submit_are_shifted_and_say_so) {
   CHECK_LE((end - start) * 99, duration_ns * 100);
   CHECK_LE(duration_ns * 100, (end - start) * 101);
 }
+
+TEST_CASE(times, of_a_copy_span_all_its_pieces_and_are_exact) {
+  enum { ROWS = 200 };
+  const fixture_t *fixture = fixture_open();
+  static char rows[2][2 * ROWS];
+  const tac_copy_t copy = {.struct_size = sizeof copy,
+                           .destination = rows[0],
+                           .source = rows[1],
+                           .row_bytes = 1,
+                           .rows = ROWS,
+                           .slices = 1,
+                           .destination_row_pitch = 2};
+  tac_event_t *event = NULL;
+  void *last = NULL;
+  cl_ulong start = 0;
+  cl_ulong end = 0;
+  REQUIRE_OK(tac_queue_copy_strided(fixture->queue, &copy, 0, NULL, &event));
+  REQUIRE_OK(tac_event_wait(1, &event, FIXTURE_PATIENCE_NS));
+  REQUIRE_OK(tac_event_get_native(event, &last));
+  clGetEventProfilingInfo(last, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL);
+  clGetEventProfilingInfo(last, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL);
+  tac_times_t times = fixture_take_times(event);
+  CHECK_LT(end - start + 10UL * ROWS, times.end_ns - times.start_ns);
+}
