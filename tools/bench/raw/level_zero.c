@@ -1,6 +1,7 @@
-// The baselines of Level Zero. The commands of a list only start in order, so each launch is
+// The baselines of Level Zero. Where the driver has no lists that run in order, each launch is
 // followed by the barrier that an in-order queue needs.
 #include <level_zero/ze_api.h>
+#include <string.h>
 
 #include "raw.h"
 
@@ -12,7 +13,8 @@
   X(zeCommandListAppendBarrier) X(zeCommandListAppendMemoryCopy) X(zeCommandListCreate)        \
   X(zeCommandListClose) X(zeCommandListDestroy) X(zeCommandQueueCreate)                        \
   X(zeCommandQueueDestroy) X(zeCommandQueueExecuteCommandLists) X(zeCommandQueueSynchronize)   \
-  X(zeDeviceGetCommandQueueGroupProperties) X(zeKernelCreate) X(zeKernelDestroy)
+  X(zeDeviceGetCommandQueueGroupProperties) X(zeKernelCreate) X(zeKernelDestroy)               \
+  X(zeDriverGetApiVersion) X(zeCommandListCreateImmediate)
 // clang-format on
 
 static struct { SYMBOLS(SYMBOL_FIELD) } driver;
@@ -25,6 +27,7 @@ typedef struct {
   ze_event_pool_handle_t pool;
   ze_event_handle_t events[EVENT_COUNT];
   uint32_t compute_group;
+  bool is_in_order;  // The queue is.
   ze_command_list_handle_t graph;
   ze_command_queue_handle_t graph_queue;
 } list_t;
@@ -48,7 +51,8 @@ static bool append_launch(const list_t *list, ze_command_list_handle_t to,
                           ze_event_handle_t signal) {
   static const ze_group_count_t groups = {1, 1, 1};
   return CALL(zeCommandListAppendLaunchKernel, to, list->kernel, &groups, signal, 0, NULL) &&
-         CALL(zeCommandListAppendBarrier, to, NULL, 0, NULL);
+         ((list->is_in_order && to == list->setup.queue) ||
+          CALL(zeCommandListAppendBarrier, to, NULL, 0, NULL));
 }
 
 static bool launch(void *state, uint32_t index) {
@@ -171,6 +175,24 @@ static bool find_compute_group(list_t *list) {
   return FAIL("the device has no queue group that runs kernels");
 }
 
+// Tactus's queue runs in order if any list can. The flag is of version 1.7, and an older driver has
+// it if it has these events.
+static bool can_run_in_order(const list_t *list) {
+  enum { IN_ORDER = 1 << 1 };
+  const tac_native_device_t *device = &list->setup.device;
+  ze_api_version_t version = ZE_API_VERSION_1_0;
+  driver.zeDriverGetApiVersion(device->platform, &version);
+  const ze_command_queue_desc_t desc = {.stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC,
+                                        .ordinal = list->compute_group,
+                                        .flags = IN_ORDER};
+  ze_command_list_handle_t trial = NULL;
+  return (version >= ZE_MAKE_VERSION(1, 7) ||
+          strstr(list->setup.info->extensions, "ZE_experimental_event_pool_counter_based")) &&
+         driver.zeCommandListCreateImmediate(device->context, device->device, &desc, &trial) ==
+             ZE_RESULT_SUCCESS &&
+         driver.zeCommandListDestroy(trial) == ZE_RESULT_SUCCESS;
+}
+
 static bool open_list(void *state) {
   list_t *list = state;
   ze_device_handle_t device = list->setup.device.device;
@@ -183,6 +205,7 @@ static bool open_list(void *state) {
             CALL(zeKernelCreate, list->setup.program, &kernel, &list->kernel) &&
             CALL(zeKernelSetGroupSize, list->kernel, 1, 1, 1) &&
             CALL(zeEventPoolCreate, list->setup.device.context, &pool, 1, &device, &list->pool);
+  list->is_in_order = ok && can_run_in_order(list);
   for (uint32_t i = 0; ok && i < EVENT_COUNT; i++) {
     ze_event_desc_t desc = {.stype = ZE_STRUCTURE_TYPE_EVENT_DESC,
                             .index = i,
@@ -211,14 +234,14 @@ const raw_backend_t raw_level_zero = {
     .open = open_list,
     .close = close_list,
     .calls = {
-        [RAW_LAUNCH] = {"launch, barrier", NULL, launch, finish},
-        [RAW_EVENT] = {"reset, launch, barrier", NULL, launch_with_event, finish},
-        [RAW_PROFILED] = {"reset, timed launch, barrier", NULL, launch_with_event, finish},
+        [RAW_LAUNCH] = {"launch", NULL, launch, finish},
+        [RAW_EVENT] = {"reset, launch", NULL, launch_with_event, finish},
+        [RAW_PROFILED] = {"reset, timed launch", NULL, launch_with_event, finish},
         [RAW_TAG] = {"reset, timed barrier", NULL, barrier_with_event, finish},
-        [RAW_BARRIER] = {"reset, launch, barrier", NULL, launch_with_event, finish},
+        [RAW_BARRIER] = {"reset, launch", NULL, launch_with_event, finish},
         [RAW_TIMES] = {"query timestamps", prepare_times, read_times, NULL},
-        [RAW_WAIT] = {"reset, launch, barrier, synchronize", NULL, launch_and_wait, NULL},
-        [RAW_EVENT_WAIT] = {"reset, launch, barrier, synchronize", NULL, launch_and_wait, NULL},
+        [RAW_WAIT] = {"reset, launch, synchronize", NULL, launch_and_wait, NULL},
+        [RAW_EVENT_WAIT] = {"reset, launch, synchronize", NULL, launch_and_wait, NULL},
         [RAW_UPLOAD] = {"reset, copy, synchronize", NULL, upload, NULL},
         [RAW_DOWNLOAD] = {"reset, copy, synchronize", NULL, download, NULL},
         [RAW_GRAPH_BUILD] = {"fill a command list, close", NULL, build_graph, destroy_graph},
