@@ -103,12 +103,13 @@ static tac_status_t map(tac_adapter_physical_t *physical, size_t bytes, tac_acce
       [TAC_ACCESS_READ] = ZE_MEMORY_ACCESS_ATTRIBUTE_READONLY,
       [TAC_ACCESS_READ_WRITE] = ZE_MEMORY_ACCESS_ATTRIBUTE_READWRITE};
   ze_context_handle_t context = physical->device->platform->context;
-  TRY(CALL(zeVirtualMemMap, context, physical->pointer, bytes, physical->handle, 0,
-           attributes[access]));
-  const tac_status_t status = residency_add(physical->device, physical->pointer, bytes);
+  tac_status_t status = CALL(zeVirtualMemMap, context, physical->pointer, bytes, physical->handle,
+                             0, attributes[access]);
+  if (status == TAC_OK) status = residency_add(physical->device, physical->pointer, bytes);
   if (status == TAC_OK) {
     physical->access = access;
   } else {
+    // Intel's driver keeps a mapping that it could not make resident.
     driver.zeVirtualMemUnmap(context, physical->pointer, bytes);
   }
   return status;

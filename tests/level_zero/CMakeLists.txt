@@ -31,7 +31,8 @@ tactus_add_level_zero_test(level_zero_driver_test SOURCES driver_test.c
   LIBRARIES tactus_test_harness)
 
 tactus_add_level_zero_test(level_zero_adapter_test 
-  SOURCES adapter_test.c lanes_test.c memory_test.c programs_test.c simulated.c support.c
+  SOURCES adapter_test.c interop_test.c lanes_test.c memory_test.c programs_test.c simulated.c
+    support.c
   LIBRARIES tactus_test_fixture ${CMAKE_DL_LIBS})
 target_compile_definitions(level_zero_adapter_test PRIVATE
   EXPORTER="$<TARGET_FILE:level_zero_exporter>" IMPORTER="$<TARGET_FILE:level_zero_importer>"
@@ -64,7 +65,7 @@ tactus_add_cts_run(level_zero_sub_devices SIMULATED SELECTOR level_zero:0.*
 set(TACTUS_INTEL_GPU_ROOT "" CACHE PATH "Intel's GPU driver, as .ci/sid.sh unpacks it, for the tests")
 if(TACTUS_INTEL_GPU_ROOT AND spv IN_LIST TACTUS_KERNEL_FORMATS AND NOT TACTUS_SANITIZE MATCHES thread)
   include(TactusSid)
-  add_executable(level_zero_intel_test freed_memory.c intel_test.c support.c)
+  add_executable(level_zero_intel_test freed_memory.c intel_test.c interop_test.c support.c)
   set_target_properties(level_zero_intel_test PROPERTIES ENABLE_EXPORTS ON)
   target_link_libraries(level_zero_intel_test PRIVATE tactus_test_fixture tactus_level_zero_headers
     "${TACTUS_LEVEL_ZERO_LIBRARY}" ${CMAKE_DL_LIBS})
@@ -92,7 +93,8 @@ if(TACTUS_INTEL_GPU_ROOT AND spv IN_LIST TACTUS_KERNEL_FORMATS AND NOT TACTUS_SA
   endfunction()
   tactus_add_intel_test(discrete dg2 2x4x16 -*atomics*)
   tactus_add_intel_test(integrated mtl 2x4x16 -*atomics*)
-  tactus_add_intel_test(battlemage bmg 5x4x8 -*atomics*:large.*)
+  # For this one the driver waits seconds for each stamp, which never comes.
+  tactus_add_intel_test(battlemage bmg 5x4x8 devices.*:programs.*:lanes.*:own_*)
   tactus_add_intel_test(atomics dg2 2x4x16 *atomics*)
   set_tests_properties(level_zero_intel_atomics PROPERTIES LABELS no-sanitizer)
 endif()

@@ -235,6 +235,8 @@ ze_result_t zeVirtualMemMap(ze_context_handle_t hContext, const void *ptr, size_
 
 static ze_result_t unmap(const void *pointer, size_t size) {
   range *found = meeting(&mappings, pointer, 1);
+  if (meeting(&reservations, pointer, 1) && !meeting(&mappings, pointer, size))
+    return ZE_RESULT_SUCCESS;
   DEMAND(found && found->base == pointer && found->size == size, INVALID_ARGUMENT,
          "that is no whole mapping");
   if (map_nothing(pointer, size, MAP_FIXED) == MAP_FAILED) abort();
