@@ -34,7 +34,13 @@ tac_status_t virtual_get_granularity(tac_adapter_device_t *device, size_t *out_m
 
 tac_status_t virtual_reserve(tac_adapter_device_t *device, const void *hint, size_t bytes,
                              void **out_pointer) {
-  return CALL(zeVirtualMemReserve, device->platform->context, hint, bytes, out_pointer);
+  ze_context_handle_t context = device->platform->context;
+  ze_result_t result = driver.zeVirtualMemReserve(context, hint, bytes, out_pointer);
+  // The validation layer of an old loader insists on a hint. Any will do.
+  if (result == ZE_RESULT_ERROR_INVALID_NULL_POINTER && !hint) {
+    result = driver.zeVirtualMemReserve(context, (void *)((uintptr_t)1 << 40), bytes, out_pointer);
+  }
+  return driver_check("zeVirtualMemReserve", result);
 }
 
 tac_status_t virtual_free(tac_adapter_device_t *device, void *pointer, size_t bytes) {
