@@ -1,6 +1,5 @@
 #include "lane.h"
 
-#include <sched.h>
 #include <stdlib.h>
 
 #include "command.h"
@@ -8,9 +7,6 @@
 #include "event.h"
 #include "graph.h"
 #include "kernel.h"
-
-// An idle device passes a barrier well within this time, even one that has to wake up.
-enum { PROBE_PATIENCE_NS = 1000 * 1000 };
 
 struct tac_adapter_lane {
   // Keeps a query out of a submit, and guards the rest. A query only tries it. It is taken first.
@@ -20,8 +16,6 @@ struct tac_adapter_lane {
   ze_command_list_handle_t successor;  // Optional: stands in for it, and can be replaced.
   uint32_t first_pattern_count;        // Of `first`, while it has a successor.
   slot_t *handover;                    // From the successor back to the first, if that was needed.
-  slot_t *probe;                       // Of the barrier that a query appended, if it had to.
-  uint64_t probed_count;               // The list's appended_count with that barrier.
   uint32_t engine;
   tac_priority_t priority;
   bool wrapped;
@@ -74,12 +68,6 @@ tac_status_t lane_create(tac_adapter_device_t *device, const tac_adapter_lane_de
 
 void lane_destroy(tac_adapter_lane_t *lane) {
   if (!lane->wrapped && lane->has_loose_end) list_drain(&lane->list);
-  // In the program's list, a probe may be behind work that nobody has waited for.
-  if (lane->wrapped && slot_is_armed(lane->probe) && !slot_has_answered(lane->probe)) {
-    slot_abandon(lane->probe);
-  } else {
-    slot_release(lane->probe);
-  }
   trail_close(lane->list.trail);
   if (!lane->wrapped) {
     if (lane->successor) driver.zeCommandListDestroy(lane->successor);
@@ -129,7 +117,6 @@ static tac_status_t append_closed(list_t *list, const tac_adapter_submit_t *subm
 
 static tac_status_t call_native(tac_adapter_lane_t *lane, const tac_adapter_native_t *native) {
   const tac_native_target_t target = {.struct_size = sizeof target, .queue = lane->list.handle};
-  TRY(list_fence(&lane->list));
   lane->is_in_native = true;
   pthread_mutex_unlock(&lane->lock);
   const tac_status_t status = native->function(&target, native->user_data);
@@ -199,7 +186,6 @@ static tac_status_t bound_patterns(tac_adapter_lane_t *lane, bool is_idle) {
     lane->first_pattern_count = list->pattern_count;
   }
   lane->successor = fresh.handle;
-  lane->probed_count = UINT64_MAX;
   *list = fresh;
   return TAC_OK;
 }
@@ -222,7 +208,7 @@ static tac_status_t share(tac_adapter_lane_t *lane) {
   return TAC_OK;
 }
 
-// ---- Submitting.
+// ---- Submitting and querying.
 
 static tac_status_t gather_waits(tac_adapter_lane_t *lane, const tac_adapter_submit_t *submit,
                                  sync_t *out_sync) {
@@ -288,33 +274,10 @@ tac_status_t lane_submit(tac_adapter_lane_t *lane, const tac_adapter_submit_t *s
   return status;
 }
 
-// ---- Querying.
-
-// A barrier speaks only for the work before it, and the program may have added more since the last
-// query. So a shared lane is idle only if it passes a new barrier within this call.
-static tac_status_t query_by_probe(tac_adapter_lane_t *lane) {
-  list_t *list = &lane->list;
-  if (slot_is_armed(lane->probe)) {
-    TRY(slot_wait(lane->probe, 0));
-    if (!lane->shared && list->appended_count == lane->probed_count) return TAC_OK;
-  }
-  TRY(lane->probe ? slot_renew(&lane->probe, list->trail)
-                  : slot_acquire(list->device, false, &lane->probe));
-  TRY(list_barrier(list, (sync_t){.signal = lane->probe}));
-  lane->probed_count = list->appended_count;
-  const uint64_t deadline_ns = adapter_loader->time_now_ns() + PROBE_PATIENCE_NS;
-  for (;; sched_yield()) {
-    const bool is_last_look = !lane->shared || adapter_loader->time_now_ns() > deadline_ns;
-    const tac_status_t status = slot_wait(lane->probe, 0);
-    if (status != TAC_NOT_READY || is_last_look) return status;
-  }
-}
-
 tac_status_t lane_query(tac_adapter_lane_t *lane) {
   if (pthread_mutex_trylock(&lane->lock) != 0) return TAC_NOT_READY;
   tac_adapter_device_t *device = lane->list.device;
-  tac_status_t status = lane->is_in_native ? TAC_NOT_READY : list_query(&lane->list);
-  if (status == TAC_ERROR_UNSUPPORTED) status = query_by_probe(lane);
+  const tac_status_t status = lane->is_in_native ? TAC_NOT_READY : list_query(&lane->list);
   pthread_mutex_unlock(&lane->lock);
   return status == TAC_NOT_READY ? device_check_pending(device) : status;
 }

@@ -11,7 +11,7 @@ typedef struct step {
 } step_t;
 
 struct slot {
-  seat_t seat;  // Without a pool if it is not ours to destroy.
+  seat_t seat;  // Without a pool if it is wrapped.
   tac_adapter_device_t *device;
   bool timed;
   bool armed;
@@ -92,11 +92,6 @@ void slot_release(slot_t *slot) {
   free(slot);
 }
 
-void slot_abandon(slot_t *slot) {
-  slot->seat.pool = NULL;
-  slot_release(slot);
-}
-
 ze_event_handle_t slot_handle(const slot_t *slot) {
   return slot ? slot->seat.handle : NULL;
 }
@@ -117,10 +112,6 @@ void slot_arm(slot_t *slot, trail_t *trail) {
 
 bool slot_is_armed(const slot_t *slot) {
   return slot && slot->armed;
-}
-
-bool slot_has_answered(const slot_t *slot) {
-  return slot->has_answered;
 }
 
 // False, with nothing held, if the slot's list is gone. Follow true with let_list_go().

@@ -19,8 +19,6 @@ tac_status_t slot_acquire(tac_adapter_device_t *device, bool timed, slot_t **out
 tac_status_t slot_wrap(ze_event_handle_t handle, slot_t **out_slot);
 // Accepts NULL.
 void slot_release(slot_t *slot);
-// Releases a slot that a command has yet to signal. Its native event stays for good.
-void slot_abandon(slot_t *slot);
 
 // NULL for NULL.
 ze_event_handle_t slot_handle(const slot_t *slot);
@@ -29,8 +27,6 @@ void *slot_scratch(const slot_t *slot);
 // Notes that a command will signal it. `trail` is NULL if that is in a regular list.
 void slot_arm(slot_t *slot, trail_t *trail);
 bool slot_is_armed(const slot_t *slot);
-// Whether it has been seen complete since then.
-bool slot_has_answered(const slot_t *slot);
 // Makes a slot that has completed ready for a command on the list of `next`, which may be NULL.
 // If it was armed with a trail, it may come back with another native event.
 tac_status_t slot_renew(slot_t **slot, const trail_t *next);

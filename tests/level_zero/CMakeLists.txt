@@ -91,12 +91,13 @@ if(TACTUS_INTEL_GPU_ROOT AND spv IN_LIST TACTUS_KERNEL_FORMATS AND NOT TACTUS_SA
       "${intel_test}" --gtest_filter=${filter})
     set_tests_properties(level_zero_intel_${name} PROPERTIES TIMEOUT 300)
   endfunction()
-  tactus_add_intel_test(discrete dg2 2x4x16 -*atomics*)
-  tactus_add_intel_test(integrated mtl 2x4x16 -*atomics*)
+  tactus_add_intel_test(discrete dg2 2x4x16 -*atomics*:exit.*)
+  tactus_add_intel_test(integrated mtl 2x4x16 -*atomics*:exit.*)
   # For this one the driver waits seconds for each stamp, which never comes.
   tactus_add_intel_test(battlemage bmg 5x4x8 devices.*:programs.*:lanes.*:own_*)
   tactus_add_intel_test(atomics dg2 2x4x16 *atomics*)
-  set_tests_properties(level_zero_intel_atomics PROPERTIES LABELS no-sanitizer)
+  tactus_add_intel_test(exit dg2 2x4x16 exit.*)
+  set_tests_properties(level_zero_intel_atomics level_zero_intel_exit PROPERTIES LABELS no-sanitizer)
 endif()
 
 # A newer loader's validation also checks structure types, handle lifetimes and leaks.

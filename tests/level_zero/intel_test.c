@@ -188,8 +188,9 @@ TEST_CASE(events, that_outlive_their_list_make_the_driver_write_to_no_freed_memo
   const tac_launch_t empty = tac_kernels_launch(suite_kernel(gpu(), "empty"), 1, NULL, 0);
   REQUIRE_OK(tac_graph_add_launch(graph, &empty, NO_WAITS, NULL));
   REQUIRE_OK(tac_graph_finalize(graph));
+  tac_queue_t *wrappers[4];
   freed_memory_watch();
-  for (uint32_t round = 0; round < 8; round++) {
+  for (uint32_t round = 0; round < 2 * COUNT_OF(wrappers); round++) {
     const tac_queue_desc_t desc = {.struct_size = sizeof desc,
                                    .flags = round < 4 ? TAC_QUEUE_PROFILING : 0};
     ze_command_list_handle_t list = round % 2 ? make_native_list(gpu()) : NULL;
@@ -201,9 +202,16 @@ TEST_CASE(events, that_outlive_their_list_make_the_driver_write_to_no_freed_memo
     REQUIRE_OK(tac_queue_fill(queue, words, "abc", 3, 12, NO_WAITS, &events[1]));
     REQUIRE_OK(tac_queue_launch_graph(queue, graph, NO_WAITS, &events[2]));
     for (size_t i = 0; i < COUNT_OF(events); i++) REQUIRE_OK(tac_event_release(events[i]));
-    retire_queue(queue);
-    if (list) REQUIRE_ZE(zeCommandListDestroy(list));
+    if (!list) {
+      retire_queue(queue);
+      continue;
+    }
+    // Tactus may be done with a wrapper only some time after its release, so the list goes first.
+    REQUIRE_OK(tac_queue_finish(queue));
+    REQUIRE_ZE(zeCommandListDestroy(list));
+    wrappers[round / 2] = queue;
   }
+  for (size_t i = 0; i < COUNT_OF(wrappers); i++) REQUIRE_OK(tac_queue_release(wrappers[i]));
   CHECK_EQ(freed_memory_count_writes(), 0);
 }
 
@@ -283,6 +291,19 @@ TEST_CASE(programs, that_print_are_told_from_their_binary) {
   REQUIRE_OK(tac_graph_add_launch(graph, &speak, NO_WAITS, NULL));
   REQUIRE_OK(tac_graph_finalize(graph));
   CHECK(!is_native(graph));
+}
+
+// Level Zero's loader unloads the driver at exit. This case ends the process, so it runs by itself.
+TEST_CASE(exit, with_copies_held_back_is_clean) {
+  uint32_t *words = make_words(gpu(), 1024);
+  void *pageable = make_buffer(4096);
+  for (uint32_t flags = 0; flags < 4; flags++) {
+    tac_queue_t *queue = make_queue(gpu(), flags);
+    for (int i = 0; i < 2000; i++) {
+      REQUIRE_OK(tac_queue_copy(queue, pageable, words, 4096, NO_WAITS, NULL));
+    }
+  }
+  exit(test_has_failed());
 }
 
 // Without a GPU, all of the driver's memory is on the heap. The queue is kept short, since its

@@ -102,11 +102,13 @@ TEST_CASE(native_commands, that_fail_do_not_wait_for_the_queue) {
   gate_open(gates[1]);
   REQUIRE_OK(tac_queue_finish(other));
   REQUIRE_OK(tac_event_release(waited));
-  for (uint32_t i = 0; i < 200; i++) {
-    tac_event_t *event = NULL;
-    REQUIRE_OK(launch_update(other, words + 2, i, NO_WAITS, &event));
-    CHECK_OK(wait_for(event));
-    REQUIRE_OK(tac_event_release(event));
+  tac_event_t *events[200];
+  for (uint32_t round = 0; round < 3; round++) {
+    for (uint32_t i = 0; i < COUNT_OF(events); i++) {
+      REQUIRE_OK(launch_update(other, words + 2, i, NO_WAITS, &events[i]));
+    }
+    CHECK_OK(tac_queue_finish(other));
+    for (uint32_t i = 0; i < COUNT_OF(events); i++) REQUIRE_OK(tac_event_release(events[i]));
   }
   gate_open(gates[0]);
   REQUIRE_OK(tac_queue_finish(queue));

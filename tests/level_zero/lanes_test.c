@@ -119,6 +119,35 @@ TEST_CASE(idleness, counts_a_launch_that_came_after_the_last_query) {
   CHECK_EQ(read_word(device, word), after_update(after_update(after_update(0, 1), 1), 1));
 }
 
+// ---- Native commands, on lists that may not run in order by themselves.
+
+enum { LONG_FILL_WORDS = 1 << 20 };
+
+static tac_status_t fill_at_length(const tac_native_target_t *target, void *words) {
+  CHECK_EQ(zeCommandListAppendMemoryFill(target->queue, words, &(uint32_t){7}, 4,
+                                         LONG_FILL_WORDS * sizeof(uint32_t), NULL, 0, NULL),
+           ZE_RESULT_SUCCESS);
+  return TAC_OK;
+}
+
+// A command that is not fenced starts when the one before it starts. No CPU fills 4 MB in 50 us.
+TEST_CASE(native_commands, end_before_their_event_and_the_next_command) {
+  tac_device_t *device = device_number("1");
+  tac_queue_t *queue = make_queue(device, TAC_QUEUE_PROFILING);
+  uint32_t *words = make_words(device, LONG_FILL_WORDS);
+  const tac_native_command_t command = {
+      .struct_size = sizeof command, .function = fill_at_length, .user_data = words};
+  tac_event_t *event = NULL;
+  hold_device(1);
+  REQUIRE_OK(tac_queue_native_command(queue, &command, NO_WAITS, &event));
+  keep_event(event);
+  enqueue_update(queue, &words[LONG_FILL_WORDS - 1], 1, NO_WAITS);
+  let_device_go(1);
+  finish(queue);
+  CHECK_EQ(read_word(device, &words[LONG_FILL_WORDS - 1]), after_update(7, 1));
+  CHECK_LE(50 * MICROSECONDS, times_of(event).end_ns - times_of(event).start_ns);
+}
+
 // ---- Events that outlive their list.
 
 enum { KEPT_COUNT = 6 };
@@ -220,7 +249,9 @@ TEST_CASE(printf, is_out_when_a_wait_for_later_work_returns) {
   check_captured("abc");
 
   begin_capture();
+  hold_device(0);
   speak(queue, kernel, 'd', NULL);
+  let_device_go(0);
   REQUIRE_EVENTUALLY(is_idle(queue));
   check_captured("d");
 }

@@ -82,6 +82,22 @@ TEST_CASE(programs, a_native_binary_links_dynamically) {
   CHECK_EQ(run(linked, "read_constant", NULL), 1);
 }
 
+static void check_mapping_is_resident(tac_program_t *program, tac_device_t *owner) {
+  size_t bytes = 0;
+  uint32_t *word = NULL;
+  tac_physical_t *physical = NULL;
+  REQUIRE_OK(tac_virtual_get_granularity(owner, &bytes, &(size_t){0}));
+  REQUIRE_OK(tac_virtual_reserve(owner, NULL, bytes, (void **)&word));
+  REQUIRE_OK(tac_physical_create(owner, bytes, &physical));
+  REQUIRE_OK(tac_virtual_map(word, bytes, physical, 0, TAC_ACCESS_READ_WRITE));
+  write_word(owner, word, 99);
+  REQUIRE_OK(tac_virtual_set_access(word, bytes, TAC_ACCESS_READ));
+  CHECK_EQ(run(program, "read_boxed", word), 99);
+  REQUIRE_OK(tac_virtual_unmap(word, bytes));
+  REQUIRE_OK(tac_physical_release(physical));
+  REQUIRE_OK(tac_virtual_free(word));
+}
+
 TEST_CASE(residency, covers_pointers_inside_arguments) {
   tac_device_t *device = find_device("level_zero:0");
   tac_device_t *peer = find_device("level_zero:1");
@@ -94,6 +110,7 @@ TEST_CASE(residency, covers_pointers_inside_arguments) {
     write_word(device, words[i], 10 + i);
     CHECK_EQ(run(program, "read_boxed", words[i]), 10 + i);
   }
+  if (device_has(peer, TAC_CAP_VIRTUAL_MEMORY)) check_mapping_is_resident(program, peer);
   CHECK_OK(tac_device_set_peer_access(device, peer, false));
   // NOLINTNEXTLINE(readability-suspicious-call-argument): the other direction is the point.
   CHECK_ERROR(tac_device_set_peer_access(peer, device, true), TAC_ERROR_UNSUPPORTED, "");

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { SPIRV_WORDS = 1100 };
 
@@ -25,6 +26,11 @@ bool lists_run_in_order(void) {
 void finish(tac_queue_t *queue) {
   REQUIRE_OK(tac_queue_finish(queue));
   CHECK_EQ(sim_misuse_count(), expected_misuses);
+}
+
+// For the cases that do not know of this file.
+__attribute__((destructor)) static void check_misuses(void) {
+  if (sim_misuse_count() != expected_misuses) _exit(1);
 }
 
 void expect_misuses(uint64_t count) {
