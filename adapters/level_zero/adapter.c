@@ -7,6 +7,7 @@
 #include "graph.h"
 #include "kernel.h"
 #include "lane.h"
+#include "management.h"
 #include "memory.h"
 #include "program.h"
 #include "residency.h"
@@ -30,7 +31,7 @@ static const tac_adapter_t table = {
     .event_query = event_query,
     .event_get_stamps = event_get_stamps,
     .device_open = device_open,
-    .device_get_free_memory = memory_get_free,
+    .device_get_free_memory = management_get_free_memory,
     .device_can_access_peer = device_can_access_peer,
     .device_set_peer_access = residency_set_peer_access,
     .clock_sample = clock_sample,

@@ -66,7 +66,8 @@ tac_status_t driver_fail(const char *function, ze_result_t result, const char *d
 
 tac_status_t driver_load(void) {
   static const char *const sonames[] = {"libze_loader.so.1", NULL};
-  static const symbol_t symbols[] = {DRIVER_SYMBOLS(REQUIRED, OPTIONAL)};
+  static const symbol_t symbols[] = {DRIVER_SYMBOLS(REQUIRED, OPTIONAL)
+                                         OPTIONAL(zesDriverGetDeviceByUuidExp)};
   TRY(symbols_load(sonames, symbols, sizeof symbols / sizeof *symbols, NULL));
   const ze_result_t result = driver.zeInit(ZE_INIT_FLAG_GPU_ONLY);
   if (result == ZE_RESULT_SUCCESS) return TAC_OK;

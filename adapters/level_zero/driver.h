@@ -88,12 +88,15 @@
   OPTIONAL(zeCommandListHostSynchronize)               \
   OPTIONAL(zeKernelSetGlobalOffsetExp)                 \
   OPTIONAL(zeDevicePciGetPropertiesExt)                \
+  OPTIONAL(zesInit)                                    \
+  OPTIONAL(zesDriverGet)                               \
   OPTIONAL(zesDeviceEnumMemoryModules)                 \
   OPTIONAL(zesMemoryGetProperties)                     \
   OPTIONAL(zesMemoryGetState)
 
 typedef struct {
   DRIVER_SYMBOLS(SYMBOL_FIELD, SYMBOL_FIELD)
+  find_managed_device_t zesDriverGetDeviceByUuidExp;  // Optional.
 } driver_t;
 
 // Filled in by driver_load().

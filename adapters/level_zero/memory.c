@@ -1,12 +1,7 @@
 #include "memory.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "advice.h"
 #include "residency.h"
-
-enum { MAX_MEMORY_MODULES = 16 };
 
 // A size past the driver's limit is a lack of memory too.
 static tac_status_t check_allocation(const char *function, tac_status_t shortage,
@@ -104,44 +99,4 @@ bool memory_is_large(const tac_adapter_device_t *device, const void *pointer) {
          driver.zeMemGetAddressRange(device->platform->context, pointer, NULL, &bytes) ==
              ZE_RESULT_SUCCESS &&
          bytes > UINT32_MAX;
-}
-
-// Only the management API tells, and it takes a device's handle only if the process opted in.
-tac_status_t memory_get_free(tac_adapter_device_t *device, uint64_t *out_bytes) {
-  const char *enabled = getenv("ZES_ENABLE_SYSMAN");
-  if (!enabled || strcmp(enabled, "1") != 0 || !driver.zesDeviceEnumMemoryModules ||
-      !driver.zesMemoryGetProperties || !driver.zesMemoryGetState) {
-    return ADAPTER_FAIL(TAC_ERROR_UNSUPPORTED,
-                        "Level Zero tells the free memory only with ZES_ENABLE_SYSMAN=1");
-  }
-  zes_mem_handle_t modules[MAX_MEMORY_MODULES];
-  uint32_t count = MAX_MEMORY_MODULES;
-  const ze_result_t result =
-      driver.zesDeviceEnumMemoryModules(device->root->handle, &count, modules);
-  if (driver_lacks(result)) {
-    return adapter_loader->fail(TAC_ERROR_UNSUPPORTED, result,
-                                "the driver does not tell the free memory: "
-                                "zesDeviceEnumMemoryModules gave %#x",
-                                (unsigned)result);
-  }
-  TRY(driver_check("zesDeviceEnumMemoryModules", result));
-  const bool is_part = device->properties.flags & ZE_DEVICE_PROPERTY_FLAG_SUBDEVICE;
-  uint64_t bytes = 0;
-  bool found = false;
-  for (uint32_t i = 0; i < count; i++) {
-    zes_mem_properties_t module = {.stype = ZES_STRUCTURE_TYPE_MEM_PROPERTIES};
-    zes_mem_state_t state = {.stype = ZES_STRUCTURE_TYPE_MEM_STATE};
-    TRY(CALL(zesMemoryGetProperties, modules[i], &module));
-    if (is_part && module.onSubdevice && module.subdeviceId != device->properties.subdeviceId) {
-      continue;
-    }
-    TRY(CALL(zesMemoryGetState, modules[i], &state));
-    bytes += state.free;
-    found = true;
-  }
-  if (!found)
-    return ADAPTER_FAIL(TAC_ERROR_UNSUPPORTED, "the driver lists no memory of the device");
-  // The management API also counts what the driver keeps back from programs.
-  *out_bytes = bytes < device->info.memory_bytes ? bytes : device->info.memory_bytes;
-  return TAC_OK;
 }

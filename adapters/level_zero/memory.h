@@ -9,7 +9,6 @@ tac_status_t memory_allocate(tac_adapter_device_t *device, tac_memory_kind_t kin
 tac_status_t memory_free(tac_adapter_device_t *device, tac_memory_kind_t kind, void *pointer);
 tac_status_t memory_identify(tac_adapter_device_t *device, const void *pointer,
                              tac_memory_info_t *out_info, tac_adapter_device_t **out_owner);
-tac_status_t memory_get_free(tac_adapter_device_t *device, uint64_t *out_bytes);
 
 // Whether `pointer` is in an allocation that 32-bit offsets cannot span.
 bool memory_is_large(const tac_adapter_device_t *device, const void *pointer);

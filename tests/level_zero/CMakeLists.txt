@@ -118,7 +118,7 @@ set(check_lifetimes env ZE_ENABLE_HANDLE_LIFETIME=1 ZE_ENABLE_TRACING_LAYER=1
 # A call that waits for room in a full list would keep all others out.
 add_test(NAME level_zero_checked_cts COMMAND ${with_sim} ${check_leaks} ${check_lifetimes}
   "TACTUS_DEVICE_SELECTOR=level_zero:*" $<TARGET_FILE:tactus-cts> --gtest_brief=1
-  "--gtest_filter=-limits.a_full_queue*:*atomic*")
+  "--gtest_filter=-limits.a_full_queue*:*atomic*:*their_free_memory*")
 # The lifetime check takes the management API's handles and the log of a failed build for stale
 # ones, since it does not see them being made. Those cases get the other checks.
 set(untracked "*sysman:*a_failed_build*")

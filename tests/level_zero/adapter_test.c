@@ -1,5 +1,6 @@
 // What is particular to the Level Zero adapter, on the simulated driver. The rest is in the
 // conformance suite.
+#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -29,14 +30,16 @@ TEST_CASE(devices, are_described_from_their_properties) {
   CHECK(device_has(device_number("1"), TAC_CAP_ATOMIC_FLOAT64));
 }
 
-TEST_CASE(devices, tell_their_free_memory_only_with_sysman) {
+TEST_CASE(devices, tell_their_free_memory_through_sysman) {
   tac_device_t *device = device_number("0");
   uint64_t before = 0;
   uint64_t after = 0;
   unsetenv("ZES_ENABLE_SYSMAN");
-  CHECK_ERROR(tac_device_get_free_memory(device, &before), TAC_ERROR_UNSUPPORTED,
-              "ZES_ENABLE_SYSMAN=1");
-  setenv("ZES_ENABLE_SYSMAN", "1", 1);
+  if (!driver_is_current() || !dlsym(RTLD_DEFAULT, "zesInit")) {
+    CHECK_ERROR(tac_device_get_free_memory(device, &before), TAC_ERROR_UNSUPPORTED,
+                "ZES_ENABLE_SYSMAN=1");
+    setenv("ZES_ENABLE_SYSMAN", "1", 1);
+  }
   CHECK_OK(tac_device_get_free_memory(device, &before));
   make_memory(device, TAC_MEMORY_DEVICE, 1 << 30);
   CHECK_OK(tac_device_get_free_memory(device, &after));

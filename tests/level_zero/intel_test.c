@@ -53,6 +53,8 @@ TEST_CASE(devices, are_described) {
   CHECK_LE(12, info.ip_version >> 22);
   CHECK_STR_CONTAINS(info.driver_version, info.platform_version);
   CHECK_EQ(device_has(gpu(), TAC_CAP_UNIFIED_MEMORY), is_product("mtl"));
+  // The management API asks the kernel, which has no such GPU.
+  CHECK_STATUS(tac_device_get_free_memory(gpu(), &(uint64_t){0}), TAC_ERROR_UNSUPPORTED);
   // Unlike the simulated ones, these GPUs share no atomics with the host.
   CHECK_EQ(info.atomic_scopes & (TAC_SCOPE_DEVICE | TAC_SCOPE_SYSTEM), TAC_SCOPE_DEVICE);
 }

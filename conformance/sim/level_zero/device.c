@@ -303,13 +303,40 @@ ze_result_t zeDeviceGetGlobalTimestamps(ze_device_handle_t hDevice, uint64_t *ho
   return ZE_RESULT_SUCCESS;
 }
 
-// ---- The management API, which takes the handles of root devices if the process has opted in.
+// ---- The management API. It takes the handles of root devices, once it has been started or if
+// the process has opted in to that; but not both.
+
+static atomic_bool is_management_started;
+
+static bool has_opted_in(void) {
+  const char *enabled = getenv("ZES_ENABLE_SYSMAN");
+  return enabled && strcmp(enabled, "1") == 0;
+}
+
+ze_result_t management_start(uint32_t flags) {
+  BEGIN();
+  VALID(driver_is_current() && flags == 0 && !has_opted_in(), UNINITIALIZED);
+  is_management_started = true;
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t management_find_device(zes_driver_handle_t driver, ze_device_uuid_t uuid,
+                                   zes_device_handle_t *out_device, ze_bool_t *out_is_part,
+                                   uint32_t *out_part) {
+  BEGIN();
+  TRY(driver_check(driver));
+  VALID(memcmp(uuid.id, "ze", 2) == 0 && uuid.id[2] < DEVICE_COUNT, INVALID_ARGUMENT);
+  const device *found = &devices[uuid.id[2]];
+  *out_device = found->root->handle;
+  *out_is_part = found != found->root;
+  *out_part = found->index - ROOT_COUNT;
+  return ZE_RESULT_SUCCESS;
+}
 
 ze_result_t zesDeviceEnumMemoryModules(zes_device_handle_t hDevice, uint32_t *pCount,
                                        zes_mem_handle_t *phMemory) {
   BEGIN();
-  const char *enabled = getenv("ZES_ENABLE_SYSMAN");
-  DEMAND(enabled && strcmp(enabled, "1") == 0, UNINITIALIZED, "ZES_ENABLE_SYSMAN is not 1");
+  DEMAND(is_management_started || has_opted_in(), UNINITIALIZED, "ZES_ENABLE_SYSMAN is not 1");
   GET(device, found, hDevice);
   DEMAND(found == found->root, INVALID_ARGUMENT, "a sub-device is not managed by itself");
   const uint32_t parts = sub_device_count(found);

@@ -27,6 +27,11 @@ enum {
 enum { QUEUE_IN_ORDER = 1 << 1, QUEUE_COPY_OFFLOAD = 1 << 2, LIST_IN_ORDER = 1 << 3 };
 #define ERROR_ADDRESS_NOT_FOUND ((ze_result_t)0x78000021)
 ze_result_t zeCommandListHostSynchronize(ze_command_list_handle_t hCommandList, uint64_t timeout);
+// zesInit and zesDriverGetDeviceByUuidExp.
+ze_result_t management_start(uint32_t flags);
+ze_result_t management_find_device(zes_driver_handle_t driver, ze_device_uuid_t uuid,
+                                   zes_device_handle_t *out_device, ze_bool_t *out_is_part,
+                                   uint32_t *out_part);
 
 bool driver_is_current(void);
 

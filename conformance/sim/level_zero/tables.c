@@ -6,6 +6,11 @@
 
 #include "driver.h"
 
+// Fills in the member that follows the last one in the oldest headers.
+typedef void (*entry)(void);
+#define SET_AFTER(last, function) \
+  memcpy((char *)&(last) + sizeof(entry), (const void *)&(entry){(entry)(function)}, sizeof(entry))
+
 static ze_result_t check_version(ze_api_version_t version) {
   return ZE_MAJOR_VERSION(version) == 1 ? ZE_RESULT_SUCCESS : ZE_RESULT_ERROR_UNSUPPORTED_VERSION;
 }
@@ -75,11 +80,7 @@ ze_result_t zeGetCommandListProcAddrTable(ze_api_version_t version,
   pDdiTable->pfnAppendMemAdvise = zeCommandListAppendMemAdvise;
   pDdiTable->pfnAppendEventReset = zeCommandListAppendEventReset;
   if (version >= ZE_MAKE_VERSION(1, 6)) {
-    // It follows the last member that the oldest headers have.
-    __typeof__(&zeCommandListHostSynchronize) const function = zeCommandListHostSynchronize;
-    const size_t offset =
-        offsetof(ze_command_list_dditable_t, pfnAppendImageCopyFromMemoryExt) + sizeof function;
-    memcpy((char *)pDdiTable + offset, (const void *)&function, sizeof function);
+    SET_AFTER(pDdiTable->pfnAppendImageCopyFromMemoryExt, zeCommandListHostSynchronize);
   }
   return check_version(version);
 }
@@ -165,6 +166,27 @@ ze_result_t zeGetVirtualMemProcAddrTable(ze_api_version_t version,
   return check_version(version);
 }
 
+// Those headers have neither of these two tables.
+SIM_API ze_result_t get_management_table(ze_api_version_t version,
+                                         entry *table) __asm__("zesGetGlobalProcAddrTable");
+SIM_API ze_result_t get_management_driver_extras(ze_api_version_t version, entry *table) __asm__(
+    "zesGetDriverExpProcAddrTable");
+
+ze_result_t get_management_table(ze_api_version_t version, entry *table) {
+  table[0] = (entry)management_start;
+  return check_version(version);
+}
+
+ze_result_t get_management_driver_extras(ze_api_version_t version, entry *table) {
+  table[0] = (entry)management_find_device;
+  return check_version(version);
+}
+
+ze_result_t zesGetDriverProcAddrTable(ze_api_version_t version, zes_driver_dditable_t *pDdiTable) {
+  if (version >= ZE_MAKE_VERSION(1, 5)) SET_AFTER(pDdiTable->pfnEventListenEx, zeDriverGet);
+  return check_version(version);
+}
+
 ze_result_t zesGetDeviceProcAddrTable(ze_api_version_t version, zes_device_dditable_t *pDdiTable) {
   pDdiTable->pfnEnumMemoryModules = zesDeviceEnumMemoryModules;
   return check_version(version);
@@ -188,7 +210,6 @@ ze_result_t zesGetMemoryProcAddrTable(ze_api_version_t version, zes_memory_ddita
 EMPTY_TABLE(zeGetImageProcAddrTable, ze_image_dditable_t)
 EMPTY_TABLE(zeGetFenceProcAddrTable, ze_fence_dditable_t)
 EMPTY_TABLE(zeGetSamplerProcAddrTable, ze_sampler_dditable_t)
-EMPTY_TABLE(zesGetDriverProcAddrTable, zes_driver_dditable_t)
 EMPTY_TABLE(zesGetSchedulerProcAddrTable, zes_scheduler_dditable_t)
 EMPTY_TABLE(zesGetPerformanceFactorProcAddrTable, zes_performance_factor_dditable_t)
 EMPTY_TABLE(zesGetPowerProcAddrTable, zes_power_dditable_t)
