@@ -68,6 +68,8 @@ typedef struct tac_adapter_loader_t {
 /* Launches in a row run faster as a chain that graph_set_launches refills, so the loader batches
  * them. Set it only where that has been measured, and where a launch never has to wait. */
 #define TAC_ADAPTER_BATCHES 0x40U
+/* A launch, copy or fill has stamps of its own start and end, not those of markers around it. */
+#define TAC_ADAPTER_EXACT_STAMPS 0x100U
 
 typedef struct tac_adapter_device_desc_t {
   uint32_t struct_size;

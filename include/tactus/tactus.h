@@ -1074,7 +1074,8 @@ typedef struct tac_observer_desc_t {
   /* Optional. A range comes after all that it holds. */
   void (*on_range)(const tac_range_record_t *record, void *user_data);
   /* Optional. With it, no wait, query or finish says that work has ended before that work has been
-   * reported and this has been called. It may block, and run beside any of the three. */
+   * reported and this has been called. A flush, and the exit, call it too. It may block, and
+   * run beside any of the three. */
   void (*on_wait)(void *user_data);
   void *user_data;
 } tac_observer_desc_t;

@@ -3,6 +3,7 @@
 #include "engine/foreign.h"
 #include "engine/progress.h"
 #include "engine/service.h"
+#include "engine/settle.h"
 #include "engine/wait.h"
 #include "engine/waits.h"
 #include "graph/graph.h"
@@ -54,11 +55,18 @@ tac_status_t tac_event_signal(tac_event_t *event, tac_status_t result) {
 
 // ---- Waiting ----
 
-tac_status_t tac_event_query(tac_event_t *event) {
-  TRY(handle_check(event, HANDLE_EVENT));
+// `is_first` says that observers have not yet been told of this wait.
+static tac_status_t query(tac_event_t *event, bool is_first) {
   tac_status_t status = wait_query(event);
   if (status == TAC_NOT_READY) return FAIL(TAC_NOT_READY, "the event is still pending");
-  return status == TAC_OK ? event_result(event) : status;
+  TRY(status);
+  if (is_first) settle_after_wait();
+  return event_result(event);
+}
+
+tac_status_t tac_event_query(tac_event_t *event) {
+  TRY(handle_check(event, HANDLE_EVENT));
+  return query(event, true);
 }
 
 tac_status_t tac_event_wait(uint32_t count, tac_event_t *const *events, uint64_t timeout_ns) {
@@ -73,7 +81,7 @@ tac_status_t tac_event_wait(uint32_t count, tac_event_t *const *events, uint64_t
     if (status == TAC_NOT_READY) return FAIL(TAC_NOT_READY, "the wait timed out at event %u", i);
     if (status != TAC_ERROR_DEVICE_LOST) TRY(status);
   }
-  for (uint32_t i = 0; i < count; i++) TRY(tac_event_query(events[i]));
+  for (uint32_t i = 0; i < count; i++) TRY(query(events[i], i == 0));
   return TAC_OK;
 }
 

@@ -1,10 +1,12 @@
 // A queue's lifetime and state. Its commands come in through enqueue.c.
+#include "api/range.h"
 #include "api/trace.h"
 #include "engine/backlog.h"
 #include "engine/enqueue.h"
 #include "engine/event_state.h"
 #include "engine/pressure.h"
 #include "engine/progress.h"
+#include "engine/settle.h"
 #include "engine/wait.h"
 #include "graph/graph.h"
 #include "queue/lanes.h"
@@ -45,6 +47,7 @@ tac_status_t tac_queue_release(tac_queue_t *queue) {
     queue->handle.kind = HANDLE_RELEASED;
     lock_acquire(&queue->lock);
     graph_detach_recorder(queue);
+    range_close_all(&queue->labels.innermost);
     lock_release(&queue->lock);
     queue_retire(queue);
   }
@@ -106,6 +109,7 @@ tac_status_t tac_queue_finish(tac_queue_t *queue) {
   }
   event_list_clear(&fences);
   TRY(status);
+  settle_after_wait();
   TRY(device_check_alive(queue->device));
   return first_failure_take(&queue->failure);
 }
@@ -128,6 +132,7 @@ tac_status_t tac_queue_is_idle(tac_queue_t *queue, bool *out_idle) {
   if (probe) status = progress_wait(probe, progress_deadline(PROBE_PATIENCE_NS));
   event_unref(probe);
   if (status != TAC_NOT_READY) TRY(status);
+  if (status == TAC_OK) settle_after_wait();
   TRY(device_check_alive(queue->device));
   *out_idle = status == TAC_OK;
   return TAC_OK;

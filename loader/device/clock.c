@@ -1,5 +1,6 @@
 #include "device/clock.h"
 
+#include "device/cupti.h"
 #include "device/device.h"
 
 // Several samples make one pair, since any one may be stretched by a busy device or host.
@@ -57,6 +58,7 @@ static void calibrate(tac_device_t *device) {
   clock_point_t points[BURST];
   size_t count = 0;
   tac_status_t status = TAC_OK;
+  exact_ticket_t *hidden = cupti_begin_hiding(device);
   for (size_t i = 0; i < BURST && status != TAC_ERROR_UNAVAILABLE; i++) {
     tac_adapter_clock_sample_t sample;
     status = take_sample(device, &sample);
@@ -64,6 +66,7 @@ static void calibrate(tac_device_t *device) {
     if (clock->map.knot_count == 0 && count == 0) clock->origin_ticks = sample.ticks;
     points[count++] = to_point(device, &sample);
   }
+  cupti_end_hiding(hidden);
 
   pthread_mutex_lock(&clock->lock);
   failure_clear(&clock->failure);

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "device/cupti.h"
+
 // A counter with more bits than this takes decades to wrap, even at several GHz.
 enum { WRAPPING_BITS = 60 };
 
@@ -69,7 +71,9 @@ tac_status_t device_open(tac_device_t *device) {
   if (!device->is_open) {
     device->natives = (tac_native_device_t){.struct_size = sizeof device->natives};
     if (device->adapter->device_open) {
+      exact_ticket_t *hidden = cupti_begin_hiding(device);
       status = device->adapter->device_open(device->native, &device->natives);
+      cupti_end_hiding(hidden);
     }
     if (status == TAC_OK) process_watch_exit();
     device->is_open = status == TAC_OK;

@@ -131,7 +131,7 @@ static bool finish(lane_t *lane, tac_event_t *event) {
 // ---- Running launches together, as they would have been in a batch ----
 
 // Those at the front that nobody waits for, and that wait for nothing but their lane.
-static void find_run(lane_t *lane, chain_run_t *run, tac_event_t **out_events) {
+static void find_run(lane_t *lane, chain_run_t *run) {
   ring_lock(&lane->ring);
   uint64_t first = ring_first_held(&lane->ring);
   for (run->count = 0; run->count < MIN(lane->ring.held, CHAIN_MAX_LENGTH); run->count++) {
@@ -143,7 +143,7 @@ static void find_run(lane_t *lane, chain_run_t *run, tac_event_t **out_events) {
     if (run->shapes[run->count] == 0) break;
     run->commands[run->count] = command;
     run->sequence = event->place.sequence;
-    out_events[run->count] = event;
+    run->events[run->count] = event;
   }
   ring_unlock(&lane->ring);
 }
@@ -151,8 +151,8 @@ static void find_run(lane_t *lane, chain_run_t *run, tac_event_t **out_events) {
 // Returns the record that is to be finished next, or NULL if no chain was launched.
 static tac_event_t *run_chain(lane_t *lane) {
   chain_run_t run;
-  tac_event_t *events[CHAIN_MAX_LENGTH];
-  find_run(lane, &run, events);
+  find_run(lane, &run);
+  tac_event_t **events = run.events;
   uint32_t count = chains_launch(lane, &run);
   if (count == 0) return NULL;
   tac_event_t *last = events[count - 1];
@@ -247,14 +247,14 @@ tac_status_t backlog_run_native(tac_event_t *event) {
 
 // ---- Holding one ----
 
-tac_status_t backlog_prepare(tac_event_t *event, const command_t *command, bool is_reported) {
+tac_status_t backlog_prepare(tac_event_t *event, const command_t *command, bool needs_stamps) {
   event_held_t *held = &event->held;
   held->runs_on_host = command->native.kind == TAC_COMMAND_HOST_FUNCTION || !event->lane->native;
   held->needs_quiet = held->runs_on_host;
   held->is_told = false;
   held->may_be_chained = event->lane->batch.mode != BATCH_OFF && !event->lane->is_shared &&
                          command->native.kind == TAC_COMMAND_LAUNCH && event->waits.count == 0 &&
-                         !is_reported;
+                         !needs_stamps;
   if (command_calls_program(command)) {
     TRY(host_call_check_room());
     held->signal_mask = process_signal_mask();

@@ -9,7 +9,7 @@
 #include "engine/lane.h"
 
 // Copies the command into its record.
-tac_status_t backlog_prepare(tac_event_t *event, const command_t *command, bool is_reported);
+tac_status_t backlog_prepare(tac_event_t *event, const command_t *command, bool needs_stamps);
 // In place of that, for one that has failed, and whose queue has been told.
 void backlog_prepare_failed(tac_event_t *event);
 

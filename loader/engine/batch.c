@@ -6,6 +6,7 @@
 #include "engine/batch_slot.h"
 #include "engine/chain_build.h"
 #include "engine/event_state.h"
+#include "engine/exact.h"
 #include "engine/place.h"
 #include "engine/progress.h"
 #include "engine/timeline.h"
@@ -157,9 +158,11 @@ OUT_OF_LINE static bool are_covered(const lane_t *lane, const lane_work_t *work,
 // With room for its record, so that sending it allocates nothing that it cannot do without.
 static tac_status_t take_event(lane_t *lane, const lane_work_t *work, batch_slot_t *slot) {
   TRY(ring_reserve(&lane->ring, lane->batch.count + 3));
-  TRY(event_pool_take(lane, work->has_times, &slot->event));
+  TRY(event_pool_take(lane, exact_needs_stamps(lane, work), &slot->event));
+  bool is_timed = work->has_times || work->is_reported;
+  if (is_timed) exact_choose_source(slot->event, work->command);
   ring_number(slot->event, slot->sequence);
-  timeline_begin(slot->event, work->has_times, work->has_times ? process_now_ns() : 0);
+  timeline_begin(slot->event, work->has_times, is_timed ? process_now_ns() : 0);
   event_begin_in(slot->event, EVENT_BATCHED);
   place_hand_out(slot->event, work);
   return TAC_OK;
@@ -189,7 +192,7 @@ static tac_status_t add(lane_t *lane, const lane_work_t *work, batch_slot_t want
   wanted.kept = slot->kept;
   *slot = wanted;
   TRY(command_keep(&slot->kept, work->command));
-  if (work->out_event) TRY(take_event(lane, work, slot));
+  if (work->out_event || work->is_reported) TRY(take_event(lane, work, slot));
   atomic_store_explicit(&batch->count, count + 1, memory_order_relaxed);
 
   if (batch->target == 0) batch->target = next_target(batch);
@@ -213,9 +216,10 @@ static tac_status_t add(lane_t *lane, const lane_work_t *work, batch_slot_t want
 // ---- Choosing ----
 
 // The shape of a launch that may be batched, or 0. A record for an observer needs times of its own,
-// which a launch inside a chain does not have.
+// which a launch inside a chain has only from the module for exact times.
 static uint32_t shape_of(const lane_t *lane, const lane_work_t *work) {
-  bool needs_driver = work->is_reported || work->out_record || work->out_held ||
+  bool needs_driver = (work->is_reported && !exact_times_launches(lane)) || work->out_record ||
+                      work->out_held ||
                       (work->has_times && work->submit_time != TAC_SUBMIT_TIME_HOST_CLOCK);
   return needs_driver || lane->is_shared ? 0 : chain_shape_of(work->command);
 }

@@ -7,12 +7,15 @@
 
 // ---- While all goes well ----
 
-// A record that nobody keeps never gets a native event, nor a place in the ring.
+static bool needs_record(const batch_slot_t *slot) {
+  return batch_slot_is_kept(slot) || (slot->event && slot->event->report.is_wanted);
+}
+
+// Any other record never gets a native event, nor a place in the ring.
 static void forget(const batch_slot_t *slot) {
   if (slot->event) event_pool_take_back(slot->event);
 }
 
-// `command` is the slot's launch, or a marker after the chain that has it.
 static tac_status_t signal_after(lane_t *lane, const batch_slot_t *slot,
                                  const tac_adapter_command_t *command) {
   tac_event_t *event = slot->event;
@@ -27,7 +30,7 @@ static tac_status_t signal_after(lane_t *lane, const batch_slot_t *slot,
 
 static tac_status_t send_alone(lane_t *lane, const batch_slot_t *slot) {
   const tac_adapter_command_t *launch = &slot->kept.command->native;
-  if (batch_slot_is_kept(slot)) return signal_after(lane, slot, launch);
+  if (needs_record(slot)) return signal_after(lane, slot, launch);
   TRY(device_check_alive(lane->device));
   TRY(submit_loose(lane, launch, 0));
   forget(slot);
@@ -35,13 +38,14 @@ static tac_status_t send_alone(lane_t *lane, const batch_slot_t *slot) {
 }
 
 // A kept event completes with its own launch, so it ends a run. One with times stands alone, since
-// those are taken around the command.
+// those are taken around the command, or else are most exact that way.
 static void find_run(const batch_t *batch, uint32_t first, uint32_t end, chain_run_t *run) {
   run->count = 0;
   for (uint32_t i = first; i < MIN(end, first + CHAIN_MAX_LENGTH); i++) {
     const batch_slot_t *slot = batch_slot_at(batch, i);
-    bool is_kept = batch_slot_is_kept(slot);
-    if (is_kept && slot->event->is_timed && i > first) return;
+    bool is_kept = batch_slot_is_kept(slot) || (needs_record(slot) && slot->event->is_timed);
+    if (is_kept && (slot->event->is_timed || slot->event->timing.has_times) && i > first) return;
+    run->events[run->count] = slot->event;
     run->commands[run->count] = slot->kept.command;
     run->shapes[run->count++] = slot->shape;
     run->sequence = slot->sequence;
@@ -49,19 +53,52 @@ static void find_run(const batch_t *batch, uint32_t first, uint32_t end, chain_r
   }
 }
 
-// Moves *position past the launches that went. After a failure it is at the one that failed.
-static tac_status_t send_run(lane_t *lane, const chain_run_t *run, uint32_t *position) {
-  const batch_t *batch = &lane->batch;
-  uint32_t chained = chains_launch(lane, run);
-  for (uint32_t i = 0; i < (chained > 0 ? chained : run->count); i++, ++*position) {
-    const batch_slot_t *slot = batch_slot_at(batch, *position);
-    if (chained == 0) {
-      TRY(send_alone(lane, slot));
-    } else if (batch_slot_is_kept(slot)) {
-      TRY(signal_after(lane, slot, &submit_marker));
+// For `count` launches that went as a chain. One marker tells the end of all that have records.
+// Returns false if the driver refused it.
+static bool record_chain(lane_t *lane, uint32_t first, uint32_t count) {
+  const batch_slot_t *recorded[CHAIN_MAX_LENGTH];
+  uint32_t recorded_count = 0;
+  for (uint32_t i = first; i < first + count; i++) {
+    const batch_slot_t *slot = batch_slot_at(&lane->batch, i);
+    if (needs_record(slot)) recorded[recorded_count++] = slot;
+  }
+  tac_event_t *last = recorded_count > 0 ? recorded[recorded_count - 1]->event : NULL;
+  if (last && submit_record(last, &submit_marker, 0, TAC_SUBMIT_TIME_HOST_CLOCK) != TAC_OK)
+    return false;
+  for (uint32_t i = first, next = 0; i < first + count; i++) {
+    const batch_slot_t *slot = batch_slot_at(&lane->batch, i);
+    if (next < recorded_count && recorded[next] == slot) {
+      next++;
     } else {
       forget(slot);
     }
+  }
+  if (!last) return true;
+  ring_lock(&lane->ring);
+  for (uint32_t i = 0; i < recorded_count; i++) {
+    ring_append(&lane->ring, recorded[i]->event, lane_is_loose_before(lane, recorded[i]->sequence));
+  }
+  for (uint32_t i = 0; i < recorded_count; i++) {
+    ring_note_signal(recorded[i]->event, last);
+    event_raise_state(recorded[i]->event, EVENT_SUBMITTED);
+  }
+  ring_unlock(&lane->ring);
+  attention_notice(&lane->attention);
+  return true;
+}
+
+// Moves *position past the launches that went. After a failure it is at the one that failed.
+static tac_status_t send_run(lane_t *lane, const chain_run_t *run, uint32_t *position) {
+  uint32_t chained = chains_launch(lane, run);
+  if (chained > 0 && record_chain(lane, *position, chained)) {
+    *position += chained;
+    return TAC_OK;
+  }
+  for (uint32_t i = 0; i < chained; i++) {  // All that is left to them is their order.
+    command_init(batch_slot_at(&lane->batch, *position + i)->kept.command, TAC_COMMAND_LAUNCH);
+  }
+  for (uint32_t i = 0; i < (chained > 0 ? chained : run->count); i++, ++*position) {
+    TRY(send_alone(lane, batch_slot_at(&lane->batch, *position)));
   }
   return TAC_OK;
 }

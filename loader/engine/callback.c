@@ -4,6 +4,7 @@
 
 #include "base/host_call.h"
 #include "engine/event_state.h"
+#include "engine/settle.h"
 
 typedef struct {
   job_t job;
@@ -20,6 +21,7 @@ static void run(job_t *job) {
   free(job);
   tac_event_t *event = callback.event;
   handle_ref(&event->handle, REF_USER - callback.ref);
+  settle_after_wait();
   callback.function(event, event_result(event), callback.user_data);
   host_call_end();
   event_release(event);

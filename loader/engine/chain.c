@@ -4,6 +4,7 @@
 
 #include "command/kernel.h"
 #include "engine/chain_build.h"
+#include "engine/exact.h"
 #include "engine/submit.h"
 
 enum {
@@ -256,7 +257,15 @@ static tac_status_t launch(lane_t *lane, const chain_t *chain, const chain_run_t
                                                               chain->nodes, launches)));
   tac_adapter_command_t command = {
       .struct_size = sizeof command, .kind = TAC_COMMAND_GRAPH, .as.graph = chain->graph};
-  return submit_loose(lane, &command, 0);
+  bool needs_ticket = false;
+  for (uint32_t i = 0; lane->owner.exact.uses_module && i < chain->length; i++) {
+    needs_ticket |= run->events[i] && exact_needs_ticket(run->events[i]);
+  }
+  if (!needs_ticket) return submit_loose(lane, &command, 0);
+  exact_ticket_t *ticket = exact_begin(lane, chain->length);
+  tac_status_t status = submit_loose(lane, &command, 0);
+  exact_end(ticket, status, run->events, chain->length);
+  return status;
 }
 
 uint32_t chains_launch(lane_t *lane, const chain_run_t *run) {

@@ -25,6 +25,7 @@ typedef struct {
   uint64_t sequence;  // Of the last.
   const command_t *commands[CHAIN_MAX_LENGTH];
   uint32_t shapes[CHAIN_MAX_LENGTH];
+  tac_event_t *events[CHAIN_MAX_LENGTH];  // NULL for one that has no record.
 } chain_run_t;
 
 // For whoever has the native lane. Launches as many of the first as it has a chain for, and returns

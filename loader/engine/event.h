@@ -56,9 +56,21 @@ typedef struct {
   tac_event_t *inline_items[EVENT_INLINE_WAITS];
 } event_waits_t;
 
+// exact.c, for a command that has times or is reported.
+typedef struct {
+  enum {
+    EXACT_NOT_USED,
+    EXACT_BY_ADAPTER,
+    EXACT_BY_MODULE,
+    EXACT_CLAIMED,  // It has a bracket, but the module must not take it for another's work.
+  } source;
+  uint32_t index;               // Among the ticket's launches.
+  struct exact_ticket *ticket;  // From when it is submitted until it is settled.
+} event_exact_t;
+
 // timeline.c
 typedef struct {
-  bool has_times;  // For the caller. `is_timed` may also be set for observers.
+  bool has_times;  // For the caller. Observers may want them too.
   bool has_device_submit;
   struct replay *replay;
   uint64_t submit_ns;           // By the host's clock.
@@ -82,13 +94,14 @@ typedef struct {
 // observer.c
 typedef struct {
   bool is_wanted;
+  struct range *range;  // The innermost that it is in, or NULL.
   tac_command_record_t record;
 } event_report_t;
 
 struct tac_event {
   handle_t handle;
   event_origin_t origin;
-  bool is_timed;
+  bool is_timed;  // Its native event takes stamps.
   tac_device_t *device;
   struct lane *lane;            // May serve another queue once the event is settled.
   tac_adapter_event_t *native;  // NULL until it is first needed.
@@ -96,6 +109,7 @@ struct tac_event {
   event_status_t status;
   event_place_t place;
   event_waits_t waits;
+  event_exact_t exact;
   event_timing_t timing;
   event_held_t held;
   event_report_t report;

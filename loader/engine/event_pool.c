@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "engine/lane.h"
+#include "engine/exact.h"
 
 enum {
   BUNCH = 32,
@@ -46,6 +46,7 @@ static void clear(tac_event_t *event, uint32_t kept_waits, size_t kept_held_byte
   status->has_sleepers = status->is_depended_on = status->is_on_host = false;
   waits->count = waits->strict_count = waits->cursor = 0;
   timing->replay = NULL;
+  exact_clear(event);
   if (UNLIKELY(waits->capacity > kept_waits)) {
     free(waits->items);
     waits->items = waits->inline_items;

@@ -29,6 +29,8 @@ tac_status_t lane_create(tac_device_t *device, lane_owner_t owner, lane_t **out_
   lane->owner.queue_id = owner.queue_id;
   lane->owner.number = owner.number;
   lane->owner.failure = owner.failure;
+  lane->owner.labels = owner.labels;
+  lane->owner.exact = owner.exact;
   *out_lane = lane;
   return TAC_OK;
 }

@@ -20,11 +20,25 @@
 // Commands are numbered in steps of this, which leaves a number for a fence before each.
 enum { SEQUENCE_STEP = 2 };
 
+// What a queue's commands carry for observers. api/range.c writes it, under the queue's lock.
+typedef struct {
+  const char *name;
+  struct range *innermost;
+} queue_labels_t;
+
+// Where a queue's times come from.
+typedef struct {
+  bool uses_module;     // See exact.h.
+  const char *refusal;  // Why its kernels have no exact times, or NULL.
+} exact_choice_t;
+
 // What a lane has of its queue.
 typedef struct {
   uint64_t queue_id;
   _Atomic uint32_t number;   // Within the queue. Whoever has one of its events may read it.
   first_failure_t *failure;  // Since the queue was last finished.
+  const queue_labels_t *labels;
+  exact_choice_t exact;
 } lane_owner_t;
 
 // chain.c

@@ -2,6 +2,7 @@
 
 #include "engine/backlog.h"
 #include "engine/event_state.h"
+#include "engine/exact.h"
 #include "engine/observer.h"
 #include "engine/submit.h"
 #include "engine/timeline.h"
@@ -23,7 +24,7 @@ void place_hand_out(tac_event_t *event, const lane_work_t *work) {
 OUT_OF_LINE static tac_status_t prepare_to_hold(tac_event_t *event, const lane_work_t *work) {
   lane_t *lane = event->lane;
   uint64_t sequence = event->place.sequence;
-  TRY(backlog_prepare(event, work->command, work->is_reported));
+  TRY(backlog_prepare(event, work->command, work->is_reported && event->is_timed));
   if (lane->ring.held > 0 || !lane->native || !lane_is_loose_before(lane, sequence)) return TAC_OK;
   return place_fence(lane, sequence - 1, NULL);
 }
@@ -37,8 +38,10 @@ typedef struct {
 // Submits the command if it can be, or else gets it ready to be held.
 static tac_status_t submit_or_prepare(tac_event_t *event, const lane_work_t *work, route_t *route) {
   if (work->wait_count > 0 || work->join_count > 0) TRY(waits_take(event, work, &route->is_ready));
+  bool is_timed = work->has_times || work->is_reported;
+  if (is_timed) exact_choose_source(event, work->command);
   // After the waits: one that was dropped as complete has then ended before this was submitted.
-  timeline_begin(event, work->has_times, event->is_timed ? process_now_ns() : 0);
+  timeline_begin(event, work->has_times, is_timed ? process_now_ns() : 0);
   if (route->is_ready) {
     tac_submit_time_t strategy = work->has_times ? work->submit_time : TAC_SUBMIT_TIME_HOST_CLOCK;
     tac_status_t status = submit_record(event, &work->command->native, 0, strategy);
@@ -60,7 +63,7 @@ static tac_status_t place_record(lane_t *lane, const lane_work_t *work, uint64_t
                                  route_t route) {
   TRY(ring_reserve(&lane->ring, 2));  // For the fence that may have to come before it too.
   tac_event_t *event = NULL;
-  TRY(event_pool_take(lane, work->has_times || work->is_reported, &event));
+  TRY(event_pool_take(lane, exact_needs_stamps(lane, work), &event));
   ring_number(event, sequence);
   tac_status_t status = submit_or_prepare(event, work, &route);
   if (status != TAC_OK) {

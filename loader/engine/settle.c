@@ -1,6 +1,7 @@
 #include "engine/settle.h"
 
 #include "engine/event_state.h"
+#include "engine/exact.h"
 #include "engine/observer.h"
 #include "engine/progress.h"
 #include "engine/timeline.h"
@@ -48,12 +49,14 @@ HOT_PATH static bool settle_some(walk_t *walk, tac_event_t *target) {
   size_t count = 0;
   timeline_need_t need = TIMELINE_NEEDS_NOTHING;
   uint64_t observed_ns = 0;
+  exact_errand_t errand = {0};
   ring_lock(&lane->ring);
   while (count < WALK_STEP && event_state(target) < EVENT_SETTLED) {
     tac_event_t *event = ring_at(&lane->ring, lane->ring.settled);
     if (walk_find_blocker(walk, event)) break;
     need = timeline_settle(event, effort != SETTLE_UNTIMED);
     observed_ns = event->place.observed_ns;
+    if (need == TIMELINE_NEEDS_EXACT) errand = exact_prepare_fetch(event);
     if (need != TIMELINE_NEEDS_NOTHING) break;
     if (UNLIKELY(event->report.is_wanted)) observer_report(event);
     event_raise_state(event, EVENT_SETTLED);
@@ -62,6 +65,7 @@ HOT_PATH static bool settle_some(walk_t *walk, tac_event_t *target) {
   }
   ring_unlock(&lane->ring);
   let_go(settled, count);
+  if (errand.ticket && exact_fetch(errand, effort == SETTLE_ALL)) return true;
   return need == TIMELINE_NEEDS_NOTHING || supply(need, effort, lane->device, observed_ns);
 }
 
@@ -84,4 +88,11 @@ void settle_for_observers(void) {
     progress_poll(lane);
     settle_lane(lane, SETTLE_ALL);
   }
+  observer_report_wait();
+}
+
+void settle_all_complete(void) {
+  for (lane_t *lane = lane_first_of_all(); lane; lane = lane->next_of_all)
+    settle_lane(lane, SETTLE_ALL);
+  observer_report_wait();
 }

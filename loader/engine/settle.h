@@ -3,7 +3,7 @@
 #ifndef TACTUS_LOADER_ENGINE_SETTLE_H_
 #define TACTUS_LOADER_ENGINE_SETTLE_H_
 
-#include "engine/lane.h"
+#include "engine/observer.h"
 
 typedef enum {
   SETTLE_UNTIMED,  // Stop at a record whose stamps would have to be read.
@@ -18,5 +18,13 @@ bool settle_lane(lane_t *lane, settle_effort_t effort);
 
 // Completes and settles all that has finished on any lane, if an observer would be told of it.
 void settle_for_observers(void);
+
+void settle_all_complete(void);
+
+// Call before the program is told that work has ended. Hold no lock.
+static inline void settle_after_wait(void) {
+  if (UNLIKELY(atomic_load_explicit(&observer_counts.awaiting, memory_order_relaxed) > 0))
+    settle_all_complete();
+}
 
 #endif  // TACTUS_LOADER_ENGINE_SETTLE_H_

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "engine/exact.h"
+
 enum { STACK_SLOTS = 64 };
 
 const tac_adapter_command_t submit_marker = {.struct_size = sizeof submit_marker,
@@ -76,8 +78,12 @@ tac_status_t submit_record(tac_event_t *event, const tac_adapter_command_t *comm
                                  .command = command,
                                  .submit_time = submit_time,
                                  .signal = event->native};
+  bool has_ticket = UNLIKELY(exact_needs_ticket(event)) && command->kind != TAC_COMMAND_MARKER;
+  uint32_t launches = command->kind == TAC_COMMAND_LAUNCH;
+  exact_ticket_t *ticket = has_ticket ? exact_begin(event->lane, launches) : NULL;
   tac_status_t status = UNLIKELY(event->waits.count > 0) ? hand_over_with_waits(event, submit)
                                                          : hand_over(event->lane, &submit);
+  if (has_ticket) exact_end(ticket, status, &event, launches);
   // It may be half recorded.
   if (UNLIKELY(status != TAC_OK && status != TAC_NOT_READY)) event_destroy_native(event);
   return status;

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "engine/exact.h"
 #include "engine/replay.h"
 
 // How long a driver may go on saying that a finished command's stamps are not ready.
@@ -30,6 +31,12 @@ static tac_times_t fit(clock_reading_t reading, const tac_event_t *event, uint64
                        .shift_ns = (uint64_t)shift};
 }
 
+static bool has_patience(tac_event_t *event) {
+  uint64_t now = process_uptime_ns();
+  if (event->timing.patience_ns == 0) event->timing.patience_ns = now + STAMP_PATIENCE_NS;
+  return now < event->timing.patience_ns;
+}
+
 // TAC_NOT_READY if it is worth asking again.
 static tac_status_t read_stamps(tac_event_t *event, tac_adapter_stamps_t *stamps) {
   tac_device_t *device = event->device;
@@ -38,9 +45,7 @@ static tac_status_t read_stamps(tac_event_t *event, tac_adapter_stamps_t *stamps
   *stamps = (tac_adapter_stamps_t){.struct_size = sizeof *stamps};
   tac_status_t status = device->adapter->event_get_stamps(event->native, stamps);
   if (status != TAC_NOT_READY) return device_note(device, status);
-  uint64_t now = process_uptime_ns();
-  if (event->timing.patience_ns == 0) event->timing.patience_ns = now + STAMP_PATIENCE_NS;
-  if (now < event->timing.patience_ns) return TAC_NOT_READY;
+  if (has_patience(event)) return TAC_NOT_READY;
   return FAIL(TAC_ERROR_UNAVAILABLE, "the driver of %s never gave the command's times",
               device->info.id);
 }
@@ -81,6 +86,27 @@ OUT_OF_LINE static timeline_need_t fix_device_times(tac_event_t *event, uint64_t
   }
   if (!(stamps.flags & TAC_STAMPS_HAVE_SUBMIT)) reading.submit_ns = (int64_t)timing->submit_ns;
   event->timing.times = fit(reading, event, floor_ns);
+  if (event->exact.source == EXACT_BY_ADAPTER) timing->times.kind = TAC_TIME_EXACT;
+  return TIMELINE_NEEDS_NOTHING;
+}
+
+// A transfer has a bracket too, in case the driver made it without the device.
+OUT_OF_LINE static timeline_need_t fix_exact_times(tac_event_t *event, uint64_t floor_ns,
+                                                   uint64_t not_before_ns) {
+  clock_reading_t reading;
+  exact_state_t state = event->exact.ticket ? exact_read(event, &reading) : EXACT_LOST;
+  if (state == EXACT_PENDING && !event->device->is_lost && has_patience(event))
+    return TIMELINE_NEEDS_EXACT;
+  if (event->exact.ticket) exact_drop_ticket(event);
+  if (state == EXACT_KNOWN) {
+    event->timing.times = fit(reading, event, floor_ns);
+    event->timing.times.kind = TAC_TIME_EXACT;
+  } else if (event->is_timed) {
+    return fix_device_times(event, floor_ns, not_before_ns);
+  } else {
+    failure_capture(&event->timing.failure,
+                    FAIL(TAC_ERROR_UNAVAILABLE, "the kernel has no times: %s", exact_failure()));
+  }
   return TIMELINE_NEEDS_NOTHING;
 }
 
@@ -90,6 +116,7 @@ OUT_OF_LINE static void span_replay(tac_event_t *event, const tac_event_t *openi
     failure_capture(&event->timing.failure, failure_raise(&opening->timing.failure));
     return;
   }
+  event->timing.times.kind = TAC_TIME_BRACKET;
   event->timing.times.submit_ns = opening->timing.times.submit_ns;
   event->timing.times.start_ns = opening->timing.times.start_ns;
   event->timing.times.uncertainty_ns =
@@ -116,8 +143,12 @@ timeline_need_t timeline_settle(tac_event_t *event, bool may_read_stamps) {
       clock_reading_t reading = {.start_ns = (int64_t)event->timing.times.start_ns,
                                  .end_ns = (int64_t)event->timing.times.end_ns};
       event->timing.times = fit(reading, event, floor_ns);
+      event->timing.times.kind = TAC_TIME_EXACT;
     } else {
-      timeline_need_t need = fix_device_times(event, floor_ns, MAX(floor_ns, pending_ns));
+      uint64_t not_before_ns = MAX(floor_ns, pending_ns);
+      timeline_need_t need = event->exact.source == EXACT_BY_MODULE
+                                 ? fix_exact_times(event, floor_ns, not_before_ns)
+                                 : fix_device_times(event, floor_ns, not_before_ns);
       if (need != TIMELINE_NEEDS_NOTHING) return need;
     }
     if (event->timing.failure.status == TAC_OK) {
@@ -132,6 +163,8 @@ timeline_need_t timeline_settle(tac_event_t *event, bool may_read_stamps) {
 
 void timeline_end_on_host(tac_event_t *event, uint64_t now_ns) {
   event->timing.floor_ns = now_ns;
-  event->timing.times =
-      (tac_times_t){.submit_ns = event->timing.submit_ns, .start_ns = now_ns, .end_ns = now_ns};
+  event->timing.times = (tac_times_t){.submit_ns = event->timing.submit_ns,
+                                      .start_ns = now_ns,
+                                      .end_ns = now_ns,
+                                      .kind = TAC_TIME_EXACT};
 }

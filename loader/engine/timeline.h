@@ -8,6 +8,7 @@ typedef enum {
   TIMELINE_NEEDS_NOTHING,
   TIMELINE_NEEDS_STAMPS,       // They may not be read now, or the driver does not have them yet.
   TIMELINE_NEEDS_CALIBRATION,  // One that begins after the event was observed.
+  TIMELINE_NEEDS_EXACT,        // The module does not have them yet.
 } timeline_need_t;
 
 // For the lane's first unsettled record, whose predecessors are settled, under the lane's lock.

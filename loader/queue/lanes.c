@@ -15,7 +15,10 @@ tac_status_t lanes_add(tac_queue_t *queue) {
     lanes->capacity = capacity;
   }
   lane_t *lane = NULL;
-  TRY(lane_create(queue->device, (lane_owner_t){queue->id, lanes->count, &queue->failure}, &lane));
+  TRY(lane_create(
+      queue->device,
+      (lane_owner_t){queue->id, lanes->count, &queue->failure, &queue->labels, queue->exact},
+      &lane));
   batch_open(lane, queue->batch_mode);
   lanes->items[lanes->count++] = (berth_t){.lane = lane, .order.is_behind = true};
   return TAC_OK;

@@ -4,6 +4,8 @@
 
 #include "base/settings.h"
 #include "engine/batch.h"
+#include "engine/exact.h"
+#include "engine/observer.h"
 #include "engine/service.h"
 #include "queue/lanes.h"
 #include "queue/roster.h"
@@ -63,6 +65,7 @@ tac_status_t queue_create(tac_device_t *device, const tac_queue_desc_t *desc, bo
   queue->id = ++last_id;
   queue->desc = checked;
   queue->is_wrapped = is_wrapped;
+  queue->exact = exact_choose(device, &checked, observer_counts.exact > 0);
   queue->batch_mode = is_wrapped ? BATCH_OFF : batch_mode;
   tac_status_t status = lanes_add(queue);
   if (status == TAC_OK) status = lanes_open(queue, queue->lanes.items[0].lane, wrapped);

@@ -58,10 +58,12 @@ struct tac_queue {
   uint64_t id;
   tac_queue_desc_t desc;
   bool is_wrapped;
+  exact_choice_t exact;
   batch_mode_t batch_mode;
 
   lock_t lock;                // Guards these four, and is held through an enqueue.
   struct recorder *recorder;  // graph/record.c
+  queue_labels_t labels;
   queue_order_t order;
   queue_lanes_t lanes;
   queue_choice_t choice;
