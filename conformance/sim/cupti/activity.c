@@ -171,12 +171,17 @@ void *activity_submit(const work_facts *facts, uint32_t call_id) {
   return made;
 }
 
+static uint64_t device_ns_at(sim_device *device, uint64_t host_ns) {
+  const unsigned __int128 ticks = sim_device_ticks_at(device, host_ns);
+  return (uint64_t)(ticks * 1000000000 / sim_device_counter(device).ticks_per_second);
+}
+
 void activity_finish(void *made, const sim_outcome *outcome) {
   record *ended = made;
   pthread_mutex_lock(&lock);
   if (outcome->ran) {
-    ended->start = sim_device_ticks_at(outcome->device, outcome->span.start_ns);
-    ended->end = sim_device_ticks_at(outcome->device, outcome->span.end_ns);
+    ended->start = device_ns_at(outcome->device, outcome->span.start_ns);
+    ended->end = device_ns_at(outcome->device, outcome->span.end_ns);
   }
   ended->stream = (uint32_t)outcome->span.stream_id;
   while (sim_device_get("cuda", ended->device) != outcome->device) ended->device++;
