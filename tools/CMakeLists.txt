@@ -1,3 +1,5 @@
+add_subdirectory(cupti)
+
 find_path(TACTUS_JANSSON_INCLUDE_DIR jansson.h)
 find_library(TACTUS_JANSSON_LIBRARY jansson)
 if(NOT TACTUS_JANSSON_INCLUDE_DIR OR NOT TACTUS_JANSSON_LIBRARY)
@@ -12,12 +14,23 @@ target_link_libraries(tactus_tools_common INTERFACE
   tactus tactus_settings "${TACTUS_JANSSON_LIBRARY}" m)
 
 # The C++ runtime is there for its demangler.
-add_library(tactus_trace_writer STATIC trace/encoder.c trace/file.c trace/writer.c)
+add_library(tactus_trace_writer STATIC trace/demangle.c trace/encoder.c trace/file.c
+  trace/kernel_table.c trace/names.c trace/short_name.c trace/writer.c)
 target_link_libraries(tactus_trace_writer PUBLIC tactus_tools_common Threads::Threads stdc++)
 
-add_library(tactus_trace MODULE trace/module.c)
+add_library(tactus_trace MODULE trace/module.c trace/session.c)
 target_link_libraries(tactus_trace PRIVATE tactus_trace_writer)
-target_link_options(tactus_trace PRIVATE LINKER:-z,defs)
+target_link_options(tactus_trace PRIVATE LINKER:-z,defs LINKER:-z,nodelete)
+target_compile_definitions(tactus_trace PRIVATE HAS_CUPTI_MODULE=$<TARGET_EXISTS:tactus_cupti>)
+if(TARGET tactus_cupti)
+  target_link_libraries(tactus_trace PRIVATE tactus_cupti)
+endif()
+if(TARGET tactus_nvtx_headers)
+  target_sources(tactus_trace PRIVATE trace/nvtx.c)
+  target_link_libraries(tactus_trace PRIVATE tactus_nvtx_headers)
+else()
+  tactus_leave_out("NVTX ranges in traces" "nvtx3/nvToolsExt.h was not found")
+endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.c bench/*.c check/*.c report/*.c run/*.c sycl/*.c)
 list(FILTER sources EXCLUDE REGEX "/null_adapter\\.c$")

@@ -6,6 +6,7 @@
 
 extern const command_t ls_command;
 extern const command_t run_command;
+extern const command_t report_command;
 extern const command_t check_command;
 extern const command_t bench_command;
 
@@ -13,5 +14,6 @@ extern const command_t bench_command;
 extern const command_t load_command;
 extern const command_t first_list_command;
 extern const command_t driver_init_command;
+extern const command_t traced_work_command;
 
 #endif  // TACTUS_TOOLS_COMMANDS_H_

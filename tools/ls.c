@@ -27,6 +27,13 @@ static const char *const capabilities[] = {"host_memory",
                                            "atomic_float64",
                                            "generic_addresses",
                                            "error_correction",
+                                           "native_commands",
+                                           "recorded_native_commands",
+                                           "virtual_memory",
+                                           "default_queue",
+                                           "current_device",
+                                           "rounded_divide",
+                                           "native_buffers",
                                            NULL};
 static const char *const formats[] = {"ptx",         "cubin", "fatbin",   "amd_code_object",
                                       "amd_bundle",  "spirv", "opencl_c", "native",
@@ -69,6 +76,10 @@ static json_t *describe_fully(tac_device_t *device) {
   BITS(atomic_scopes, scopes);
   BITS(fence_orders, orders);
   BITS(fence_scopes, scopes);
+  bool is_exact = tac_device_check_exact_times(device) == TAC_OK;
+  json_object_set_new(object, "times", json_string(is_exact ? "exact" : "bracket"));
+  json_object_set_new(object, "bracket_reason",
+                      is_exact ? json_null() : json_text(tac_error_message()));
   return object;
 }
 
@@ -78,7 +89,7 @@ static void print_devices(const json_t *devices) {
     return;
   }
   table_t table = table_start(
-      "lllrrl", (const char *[]){"DEVICE", "TYPE", "NAME", "UNITS", "MEMORY", "DRIVER"});
+      "lllrrll", (const char *[]){"DEVICE", "TYPE", "NAME", "UNITS", "MEMORY", "TIMES", "DRIVER"});
   size_t index;
   json_t *device;
   json_array_foreach(devices, index, device) {
@@ -87,22 +98,24 @@ static void print_devices(const json_t *devices) {
     table_add(&table, "%s", text_at(device, "name"));
     table_add(&table, "%.0f", number_at(device, "compute_units"));
     table_add(&table, "%.1f GiB", number_at(device, "memory_bytes") / (1 << 30));
+    table_add(&table, "%s", text_at(device, "times"));
     table_add(&table, "%s", text_at(device, "driver_version"));
   }
   table_finish(&table, stdout);
 }
 
-static void print_unavailable(const json_t *unavailable) {
-  if (!json_array_size(unavailable)) return;
-  putchar('\n');
-  table_t table = table_start("ll", (const char *[]){"UNAVAILABLE", "REASON"});
+// A row for each item that has a reason.
+static void print_reasons(const char *heading, const json_t *items, const char *key,
+                          const char *reason_key) {
+  table_t table = table_start("ll", (const char *[]){heading, "REASON"});
   size_t index;
   json_t *item;
-  json_array_foreach(unavailable, index, item) {
-    table_add(&table, "%s", text_at(item, "backend"));
-    table_add(&table, "%s", text_at(item, "reason"));
+  json_array_foreach(items, index, item) {
+    if (!*text_at(item, reason_key)) continue;
+    table_add(&table, "%s", text_at(item, key));
+    table_add(&table, "%s", text_at(item, reason_key));
   }
-  table_finish(&table, stdout);
+  table_finish_apart(&table, stdout);
 }
 
 static int ls_main(int argc, char **argv) {
@@ -120,7 +133,8 @@ static int ls_main(int argc, char **argv) {
     output_json(stdout, result);
   } else {
     print_devices(listed);
-    print_unavailable(unavailable);
+    print_reasons("NO EXACT TIMES", listed, "id", "bracket_reason");
+    print_reasons("UNAVAILABLE", unavailable, "backend", "reason");
   }
   json_decref(result);
   return EXIT_OK;

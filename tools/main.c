@@ -10,8 +10,9 @@
 #include "sycl/flags.h"
 
 static const command_t *const commands[] = {
-    &ls_command,         &run_command,  &check_command,      &bench_command,
-    &sycl_flags_command, &load_command, &first_list_command, &driver_init_command};
+    &ls_command,          &run_command,        &report_command, &check_command,
+    &bench_command,       &sycl_flags_command, &load_command,   &first_list_command,
+    &driver_init_command, &traced_work_command};
 
 static void print_usage(FILE *file) {
   fputs("Usage: tactus COMMAND [OPTION...]\n\n", file);

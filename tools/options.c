@@ -57,7 +57,8 @@ int options_parse(const command_t *command, const option_t *options, int argc, c
                                FIRST_CODE + i};
   }
   argv[0] = "tactus";  // getopt_long starts its own messages with this.
-  for (int code; (code = getopt_long(argc, argv, "+h", table, NULL)) != -1;) {
+  for (int code; (code = getopt_long(argc, argv, command->options_anywhere ? "h" : "+h", table,
+                                     NULL)) != -1;) {
     if (code == '?') die(EXIT_USAGE, "see 'tactus %s --help'", command->name);
     if (code == 'h') help = true;
     if (code >= FIRST_CODE) store(&all[code - FIRST_CODE], optarg);

@@ -21,7 +21,8 @@ typedef struct {
 
 typedef struct {
   const char *name;
-  const char *operands;  // What follows the options, or NULL if nothing may.
+  const char *operands;   // What follows the options, or NULL if nothing may.
+  bool options_anywhere;  // Otherwise the first operand ends them.
   const char *summary;
   void (*print_details)(void);  // Ends --help. Optional.
   int (*main)(int argc, char **argv);

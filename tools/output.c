@@ -22,6 +22,13 @@ double number_at(const json_t *object, const char *key) {
   return json_number_value(json_object_get(object, key));
 }
 
+char *text_disarm(char *text) {
+  for (char *byte = text; *byte; byte++) {
+    if (iscntrl((unsigned char)*byte)) *byte = ' ';
+  }
+  return text;
+}
+
 void progress_clear(void) {
   if (isatty(STDERR_FILENO)) fputs("\r\033[K", stderr);
 }
@@ -47,11 +54,7 @@ void table_add(table_t *table, const char *format, ...) {
   va_start(arguments, format);
   char *text = text_format_list(format, arguments);
   va_end(arguments);
-  // A name must not break the row, or give orders to the terminal.
-  for (char *byte = text; *byte; byte++) {
-    if (iscntrl((unsigned char)*byte)) *byte = ' ';
-  }
-  json_array_append_new(table->cells, allocated(json_string_nocheck(text)));
+  json_array_append_new(table->cells, allocated(json_string_nocheck(text_disarm(text))));
   free(text);
 }
 
@@ -89,4 +92,13 @@ void table_finish(table_t *table, FILE *file) {
     }
   }
   json_decref(table->cells);
+}
+
+void table_finish_apart(table_t *table, FILE *file) {
+  if (json_array_size(table->cells) == strlen(table->alignments)) {
+    json_array_clear(table->cells);
+  } else {
+    fputc('\n', file);
+  }
+  table_finish(table, file);
 }

@@ -14,6 +14,10 @@ void output_json(FILE *file, const json_t *result);
 const char *text_at(const json_t *object, const char *key);
 double number_at(const json_t *object, const char *key);
 
+// Turns control characters into blanks, so that a name cannot break a line or give orders to the
+// terminal. Returns `text`.
+char *text_disarm(char *text);
+
 // Says on standard error what is being done. A terminal shows one line, which the next replaces.
 __attribute__((format(printf, 1, 2))) void progress_show(const char *format, ...);
 void progress_clear(void);
@@ -30,5 +34,7 @@ __attribute__((format(printf, 2, 3))) void table_add(table_t *table, const char 
 void table_add_duration(table_t *table, double nanoseconds);
 // Prints the table and frees it.
 void table_finish(table_t *table, FILE *file);
+// The same after a blank line, but one that has no rows is not printed.
+void table_finish_apart(table_t *table, FILE *file);
 
 #endif  // TACTUS_TOOLS_OUTPUT_H_

@@ -31,6 +31,15 @@ void process_prepend_variable(const char *name, const char *entry, char separato
   free(value);
 }
 
+char *process_temporary_file(void) {
+  const char *folder = getenv("TMPDIR");
+  char *path = text_format("%s/tactus-XXXXXX", folder && *folder ? folder : P_tmpdir);
+  int file = mkstemp(path);
+  if (file >= 0 && close(file) == 0) return path;
+  free(path);
+  return NULL;
+}
+
 bool child_start(const char *subcommand, const char *argument, child_t *out_child) {
   int ends[2];
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {

@@ -12,6 +12,9 @@ char *process_library_path(const char *name);
 // Puts `entry` first in a variable that holds a list.
 void process_prepend_variable(const char *name, const char *entry, char separator);
 
+// Makes an empty file in TMPDIR, and returns its path, which the caller frees; or NULL with errno.
+char *process_temporary_file(void);
+
 typedef struct {
   pid_t pid;
   FILE *channel;  // The child's standard input and output.

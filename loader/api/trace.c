@@ -8,18 +8,17 @@
 #include "base/process.h"
 #include "base/settings.h"
 
-// The module's one export returns NULL, or why it cannot trace.
-static tac_status_t load_trace_module(span_t file) {
+// The module's entry returns NULL, or why it cannot trace.
+static tac_status_t load_trace_module(void) {
   char path[PATH_MAX + 32];
   (void)snprintf(path, sizeof path, "%s/libtactus_trace.so", process_loader_folder());
   void *module = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-  const char *(*start)(const char *path) = module ? dlsym(module, "tac_trace_start") : NULL;
+  const char *(*start)(void) = module ? dlsym(module, "tac_trace_start") : NULL;
   if (!start) {
     return FAIL(TAC_ERROR_INVALID_ARGUMENT,
                 SETTING_TRACE " is set, but the trace module did not load: %s", dlerror());
   }
-  (void)snprintf(path, sizeof path, "%.*s", (int)MIN(file.length, PATH_MAX), file.text);
-  const char *problem = start(path);
+  const char *problem = start();
   return problem ? FAIL(TAC_ERROR_INVALID_ARGUMENT, SETTING_TRACE ": %s", problem) : TAC_OK;
 }
 
@@ -27,7 +26,7 @@ static failure_t trace_failure;
 
 static void start_trace(void) {
   if (!setting_is_on(SETTING_TRACE)) return;
-  tac_status_t status = load_trace_module(setting_get(SETTING_TRACE));
+  tac_status_t status = load_trace_module();
   if (status != TAC_OK) failure_capture(&trace_failure, status);
 }
 

@@ -19,6 +19,18 @@ def has_adapter(backend):
     return (BUILD / f"lib/libtactus_adapter_{backend}.so").exists()
 
 
+def spans(events, category=None):
+    return [event for event in events if event["ph"] == "X" and category in (None, event["cat"])]
+
+
+def end_of(span):
+    return round(span["ts"] + span["dur"], 3)
+
+
+def track_names(events):
+    return {event["tid"]: event["args"]["name"] for event in events if event["name"] == "thread_name"}
+
+
 class CommandTest(unittest.TestCase):
     def setUp(self):
         folder = tempfile.TemporaryDirectory()
@@ -29,7 +41,7 @@ class CommandTest(unittest.TestCase):
         inherited = {
             name: value
             for name, value in os.environ.items()
-            if not name.startswith(("TACTUS_", "ONEAPI_", "UR_", "SYCL_"))
+            if not name.startswith(("TACTUS_", "ONEAPI_", "UR_", "SYCL_", "CUDA_INJ", "NVTX_"))
         }
         defaults = {"TACTUS_BUILD_DIR": BUILD, "TACTUS_DEVICE_SELECTOR": "host:*"}
         process = subprocess.Popen(
@@ -59,6 +71,13 @@ class CommandTest(unittest.TestCase):
 
     def result(self, command, *arguments, **keywords):
         return json.loads(self.tactus(command, "--json", *arguments, **keywords)[0])
+
+    def trace(self, *command, name="trace.json", **keywords):
+        """Returns the summary."""
+        return self.result("run", "--trace", name, "--", *command, **keywords)
+
+    def load(self, name="trace.json"):
+        return json.loads((self.folder / name).read_text())
 
     def assert_refused(self, cause, *arguments, code=2, **keywords):
         output, errors = self.tactus(*arguments, code=code, **keywords)

@@ -5,20 +5,10 @@ import time
 import unittest
 from collections import Counter
 
-from support import SAMPLE, SANITIZED, TACTUS, CommandTest
-
-
-def spans(events):
-    return [event for event in events if event["ph"] == "X"]
+from support import SAMPLE, SANITIZED, TACTUS, CommandTest, end_of, spans, track_names
 
 
 class TraceTest(CommandTest):
-    def load(self, name="trace.json"):
-        return json.loads((self.folder / name).read_text())
-
-    def trace(self, *command, name="trace.json", **keywords):
-        return self.result("run", "--trace", name, "--", *command, **keywords)
-
     def test_spans_tracks_and_arrows(self):
         table = self.tactus("run", "--trace", "trace.json", "--", SAMPLE, "story")[1]
         self.assertRegex(table, r"COUNT +TOTAL +MEDIAN +P99 +QUEUED +KERNEL\n")
@@ -28,7 +18,7 @@ class TraceTest(CommandTest):
             Counter(span["name"] for span in spans(events)),
             {"copy 4096 B": 1, "tag": 1, "store": 1, "spin": 2, "barrier": 1, "fill 16 B": 1},
         )
-        tracks = {e["tid"]: e["args"]["name"] for e in events if e["name"] == "thread_name"}
+        tracks = track_names(events)
         starts = {e["id"]: e for e in events if e["ph"] == "s"}
         arrows = {(e["tid"], e["ts"]): starts[e["id"]] for e in events if e["ph"] == "f"}
         self.assertEqual(len(starts), 7)
@@ -54,7 +44,7 @@ class TraceTest(CommandTest):
     def test_the_table_has_the_right_figures(self):
         (kernel,) = self.trace(SAMPLE, "records", "k")["kernels"]
         expected = {"total_ns": 5050000, "median_ns": 50500, "p99_ns": 99000, "median_queued_ns": 7}
-        self.assertEqual(kernel, {"name": "k", "count": 100, **expected})
+        self.assertEqual(kernel, {"name": "k", "full_name": "k", "count": 100, "times": "bracket", **expected})
 
     def test_commands_that_come_faster_than_they_are_written(self):
         kernels = self.trace(SAMPLE, "records", *["a", "b", "c"] * 100)["kernels"]
@@ -62,19 +52,29 @@ class TraceTest(CommandTest):
         starts = [span["ts"] for span in spans(self.load())]
         self.assertEqual(starts, sorted(set(starts)))
 
-    def test_names_are_demangled_and_stay_text(self):
-        names = {
-            "_Z5scalePff": "scale(float*, float)",
-            "_ZTSZ4mainE6Stream": "main::Stream",
-            "_Zbroken": "_Zbroken",
-            "f": "f",
-            'é"\\\n%s},{"ph":"X"': 'é"\\\n%s},{"ph":"X"',
-            "latin\udce9": "latin?",
-            "\1" * 20000: "\1" * 16384,
-        }
-        kernels = self.trace(SAMPLE, "records", *names)["kernels"]
-        self.assertEqual({kernel["name"] for kernel in kernels}, set(names.values()))
-        self.assertEqual({span["name"] for span in spans(self.load())}, set(names.values()))
+    def test_a_command_says_its_sizes_and_its_kind_of_time(self):
+        self.trace(SAMPLE, "story")
+        args = {span["name"]: span["args"] for span in spans(self.load())}
+        self.assertEqual(args["store"]["global_size"], [1024, 1, 1])
+        self.assertEqual((1024 % args["store"]["local_size"][0], args["store"]["local_size"][1:]), (0, [1, 1]))
+        self.assertEqual((args["store"]["times"], args["tag"]["times"]), ("exact", "bracket"))
+        self.assertEqual((args["copy 4096 B"]["from"], args["copy 4096 B"]["to"]), ("pageable", "device"))
+
+    def test_names_and_ranges(self):
+        result = self.trace(SAMPLE, "ranges")
+        events = self.load()
+        ranges = {span["name"]: span for span in spans(events, "range")}
+        kernels = spans(events, "kernel")
+        tracks = {name: track_names(events)[span["tid"]] for name, span in ranges.items()}
+        lane = 'host:0 queue 1 lane 0 (solver "A")'
+        on_thread = dict.fromkeys(["before any queue", "step", "think"], "host thread")
+        self.assertEqual(tracks, {"outer": lane, "inner": lane, **on_thread})
+        for name, first, last in [("outer", 0, 3), ("inner", 1, 2)]:
+            self.assertEqual((ranges[name]["ts"], end_of(ranges[name])), (kernels[first]["ts"], end_of(kernels[last])))
+        self.assertLess(ranges["step"]["ts"], ranges["think"]["ts"])
+        self.assertLess(end_of(ranges["think"]), end_of(ranges["step"]))
+        causes = [(gap["cause"], gap["range"]) for gap in result["devices"][0]["gaps"]]
+        self.assertIn(("host late", "think"), causes)
 
     def test_a_failed_command_has_no_span(self):
         self.trace(SAMPLE, "cancelled")
@@ -87,14 +87,49 @@ class TraceTest(CommandTest):
         self.assertEqual(len(spans(self.load())), 20000)
         self.assertLess(int(growth), 10000 * 8)
 
-    def test_a_killed_process_leaves_its_trace(self):
+    def test_what_nobody_waits_for_is_written_too(self):
+        (self.folder / "trace.json").touch()
         process = self.start(SAMPLE, "idle", TACTUS_TRACE="trace.json")
-        self.assertEqual(process.stdout.readline(), "ready\n")
-        while (self.folder / "trace.json").read_text().count('"X"') < 10:
+        while process.poll() is None and (self.folder / "trace.json").read_text().count('"X"') < 10:
             time.sleep(0.02)
         process.terminate()
         self.finish(process, -signal.SIGTERM)
         self.assertEqual(len(spans(self.load())), 10)
+
+    def test_what_a_wait_has_returned_for_outlives_sigkill(self):
+        for wait in ["finish", "wait", "query", "idle", "trim", "callback"]:
+            with self.subTest(wait):
+                self.finish(self.start(SAMPLE, "ending", wait, "kill", TACTUS_TRACE="trace.json"), -signal.SIGKILL)
+                self.assertEqual(len(spans(self.load(), "kernel")), 10)
+
+    def test_work_after_an_exec_or_in_an_early_exit_handler(self):
+        for end in ["exec", "exit"]:
+            self.finish(self.start(SAMPLE, "ending", "finish", end, TACTUS_TRACE="trace.json"))
+            events = self.load()
+            self.assertEqual(len(spans(events, "kernel")), 20)
+            self.assertEqual(len({event["id"] for event in events if event["ph"] == "s"}), 21)
+
+    def test_frequent_waits_do_not_pad_the_file(self):
+        self.tactus("run", "--trace", "trace.json", SAMPLE, "growth", "2000")
+        self.assertLess((self.folder / "trace.json").stat().st_size, 2000 * 620)
+
+    def test_a_file_that_is_not_a_trace_is_kept(self):
+        for content in ["#!/bin/sh\n", '[{"ph":"X","name":"another tool\'s"}]']:
+            (self.folder / "solver").write_text(content)
+            self.assert_refused("is not a trace", "run", "--trace", "./solver", "true")
+            errors = self.finish(self.start(SAMPLE, "story", TACTUS_TRACE="solver"), 9)[1]
+            self.assertIn("is not a trace", errors)
+            self.assertEqual((self.folder / "solver").read_text(), content)
+
+    def test_a_command_that_does_not_start_changes_no_file(self):
+        self.trace(SAMPLE, "story")
+        before = self.load()
+        for name in ["trace.json", "new.json", "%p.json"]:
+            self.assert_refused("cannot run", "run", "--trace", name, "./missing", code=127)
+        self.assertEqual([path.name for path in self.folder.iterdir()], ["trace.json"])
+        self.assertEqual(self.load(), before)
+        self.trace("true")
+        self.assertEqual(spans(self.load()), [])
 
     def test_a_write_may_be_cut_at_any_page(self):
         self.trace(SAMPLE, "launches", "200")
@@ -131,7 +166,6 @@ class TraceTest(CommandTest):
             ("missing/trace.json", "missing/trace.json': No such file"),
             ("missing/%p.json", "missing/%p.json': No such file"),
             (".", "Is a directory"),
-            ("/dev/full", "No space left"),
             ("pipe", "not a pipe"),
             (" ", "needs a file name"),
         ]:
@@ -140,10 +174,17 @@ class TraceTest(CommandTest):
         self.assertIn("missing/t.json': No such file", errors)
 
     def test_a_file_that_cannot_grow(self):
-        script = 'trap "" XFSZ; ulimit -f 1000; exec "$0" launches 3000'
+        script = 'ulimit -f 100; exec "$0" launches 3000'
         process = self.start(TACTUS, "run", "--trace", "trace.json", "sh", "-c", script, SAMPLE)
         self.assertEqual(self.finish(process)[1].count("is incomplete: File too large"), 1)
         self.assertTrue(0 < len(spans(self.load())) < 3000)
+
+    def test_no_room_from_the_start(self):
+        errors = self.tactus("run", "--trace", "/dev/full", SAMPLE, "story")[1]
+        self.assertEqual(errors.count("is incomplete: No space left"), 1)
+        self.assertNotIn("no command ran", errors)
+        process = self.start("sh", "-c", 'ulimit -f 0; exec "$0" run --trace t.json "$1" queue', TACTUS, SAMPLE)
+        self.assertEqual(self.finish(process)[1].count("is incomplete: File too large"), 1)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ import unittest
 
 from support import ROOT, TACTUS, CommandTest
 
-COMMANDS = ["ls", "run", "check", "bench"]
+COMMANDS = ["ls", "run", "report", "check", "bench", "sycl-flags"]
 
 
 class UsageTest(CommandTest):

@@ -1,7 +1,7 @@
 #include "supervise.h"
 
 #include <errno.h>
-#include <signal.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -10,40 +10,55 @@
 
 #include "failure.h"
 
-void supervise_exec(char **command) {
+// Returns the exit code.
+static int try_exec(char **command) {
   execvp(command[0], command);
   int error = errno;
   fprintf(stderr, "tactus: cannot run '%s': %s\n", command[0], strerror(error));
-  _exit(error == ENOENT ? 127 : 126);
+  return error == ENOENT ? 127 : 126;
 }
 
-int supervise_wait(char **command) {
+void supervise_exec(char **command) {
+  _exit(try_exec(command));
+}
+
+supervised_t supervise_start(char **command) {
   static const int awaited[] = {SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT,
                                 SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
-  sigset_t signals;
-  sigset_t inherited;
-  sigemptyset(&signals);
-  for (size_t i = 0; i < sizeof awaited / sizeof *awaited; i++) sigaddset(&signals, awaited[i]);
+  supervised_t child = {0};
+  sigemptyset(&child.awaited);
+  for (size_t i = 0; i < sizeof awaited / sizeof *awaited; i++)
+    sigaddset(&child.awaited, awaited[i]);
   signal(SIGCHLD, SIG_DFL);  // If it were ignored, the child's status would be lost.
-  sigprocmask(SIG_BLOCK, &signals, &inherited);
-  pid_t child = fork();
-  if (child < 0) die(EXIT_FAILED, "cannot start a process: %s", strerror(errno));
-  if (child == 0) {
-    sigprocmask(SIG_SETMASK, &inherited, NULL);
-    supervise_exec(command);
+  sigprocmask(SIG_BLOCK, &child.awaited, &child.inherited);
+  int failure[2];  // An exec closes it with nothing written.
+  child.pid = pipe2(failure, O_CLOEXEC) == 0 ? fork() : -1;
+  if (child.pid < 0) die(EXIT_FAILED, "cannot start a process: %s", strerror(errno));
+  if (child.pid == 0) {
+    sigprocmask(SIG_SETMASK, &child.inherited, NULL);
+    int code = try_exec(command);
+    _exit(write(failure[1], "", 1) == 1 ? code : EXIT_FAILED);
   }
+  close(failure[1]);
+  char byte;
+  child.has_started = read(failure[0], &byte, 1) == 0;
+  close(failure[0]);
+  return child;
+}
+
+int supervise_wait(const supervised_t *child) {
   int status = 0;
-  while (waitpid(child, &status, WNOHANG) == 0) {
+  while (waitpid(child->pid, &status, WNOHANG) == 0) {
     siginfo_t info;
-    int number = sigwaitinfo(&signals, &info);
+    int number = sigwaitinfo(&child->awaited, &info);
     if (number < 0 || number == SIGCHLD) continue;
     // What is typed at the terminal has reached the child already.
     bool typed = info.si_code == SI_KERNEL && (number == SIGINT || number == SIGQUIT);
-    if (!typed) kill(child, number);
+    if (!typed) kill(child->pid, number);
   }
   // A signal for the whole process group must not cut off the summary.
-  for (struct timespec none = {0}; sigtimedwait(&signals, NULL, &none) > 0;) continue;
-  sigprocmask(SIG_SETMASK, &inherited, NULL);
+  for (struct timespec none = {0}; sigtimedwait(&child->awaited, NULL, &none) > 0;) continue;
+  sigprocmask(SIG_SETMASK, &child->inherited, NULL);
   return status;
 }
 

@@ -1,156 +1,136 @@
-// A command is four events, and the trace must keep up with launches. So jansson
-// encodes each piece of text once, and the events are put together from those pieces and from
-// integers.
+// A command is four events, and the trace must keep up with batched launches. So jansson encodes
+// each piece of text once, and the events are put together from those pieces and from integers.
 #include "encoder.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <search.h>
-#include <stdarg.h>
+#include <stdio.h>
 #include <unistd.h>
 
-#include "file.h"
 #include "json_text.h"
-
-// The C++ ABI's demangler, from the C++ runtime library.
-char *__cxa_demangle(const char *name, char *buffer, size_t *length, int *status);
+#include "kernel_table.h"
 
 enum {
-  BUFFER_BYTES = 64 * TRACE_PAGE_BYTES,
-  MAX_NAME_BYTES = 16384,                                   // Longer names are cut.
-  MAX_EVENT_BYTES = 6 * MAX_NAME_BYTES + TRACE_PAGE_BYTES,  // If every byte needs an escape.
-  FIRST_LANE_TRACK = 1 << 23,                               // Above every thread id.
-  LANES_PER_QUEUE = 64,
-  REMEMBERED_TRACKS = 4093,
+  MAX_TEXT_BYTES = 512,  // Longer names are cut, so that an event fits in a page however escaped.
+  FIRST_LANE_TRACK = 1 << 23,  // Above every thread id.
+  FIRST_STREAM_TRACK = FIRST_LANE_TRACK + (1 << 30),
+  LANES_PER_QUEUE = 4096,
+  REMEMBERED = 4093,
+  USUAL_UNCERTAINTY_NS = 25000,
+  FLOW_BITS = 30,
+  LEAST_FLOW_BYTES = 128,
 };
 
+// What the file has been told of a track. One that is pushed out is only told again.
 typedef struct {
-  const char *name;  // The loader's, which is one pointer for equal names.
-  char *encoded;
-} kernel_name_t;
+  uint32_t id;
+  const char *queue_name, *bracket_reason;
+} track_t;
 
 struct trace_encoder {
-  int file;
-  int error;
-  int pid;
+  uint32_t pid;
   uint64_t last_flow;
-  void *kernel_names;  // A tsearch() tree of kernel_name_t.
-  // The tracks that have been named. One that is pushed out is only named again.
-  uint32_t tracks[REMEMBERED_TRACKS];
-  size_t used;
-  char buffer[BUFFER_BYTES + MAX_EVENT_BYTES + 2 * TRACE_PAGE_BYTES];
+  kernel_table_t kernel_table;
+  track_t tracks[REMEMBERED];
+  struct {
+    const char *symbol, *encoded;
+  } kernels[REMEMBERED];  // By the loader's names, which are one pointer where they are equal.
 };
 
-// ---- The buffer ----
+// ---- Pieces. Each returns its end. ----
 
-static void write_buffer(trace_encoder_t *encoder) {
-  size_t padding = -encoder->used % TRACE_PAGE_BYTES;
-  memset(encoder->buffer + encoder->used, ' ', padding);
-  if (encoder->used && !encoder->error &&
-      !trace_file_append(encoder->file, encoder->buffer, encoder->used + padding)) {
-    encoder->error = errno;
-  }
-  encoder->used = 0;
+#define PUT(out, literal) ((char *)mempcpy(out, literal, sizeof(literal) - 1))
+
+static char *put_number(char *out, uint64_t number) {
+  char digits[20];
+  char *first = digits + sizeof digits;
+  do *--first = (char)('0' + number % 10);
+  while (number /= 10);
+  return mempcpy(out, first, (size_t)(digits + sizeof digits - first));
 }
 
-// An event that would cross into the next page is moved there.
-__attribute__((format(printf, 2, 3))) static void add_event(trace_encoder_t *encoder,
-                                                            const char *format, ...) {
-  char *event = encoder->buffer + encoder->used;
-  va_list arguments;
-  va_start(arguments, format);
-  size_t bytes = (size_t)vsnprintf(event, MAX_EVENT_BYTES, format, arguments);
-  va_end(arguments);
-  size_t room = -encoder->used % TRACE_PAGE_BYTES;
-  if (bytes > room) {
-    memmove(event + room, event, bytes);
-    memset(event, ' ', room);
-    encoder->used += room;
-  }
-  encoder->used += bytes;
-  if (encoder->used >= BUFFER_BYTES) write_buffer(encoder);
+// The format's times are microseconds.
+static char *put_time(char *out, uint64_t ns) {
+  out = put_number(out, ns / 1000);
+  put_number(out, 1000 + ns % 1000);
+  *out = '.';
+  return out + 4;
 }
 
-// ---- Names ----
-
-// As a JSON string, or NULL when memory runs out.
-static char *encode(const char *text) {
-  char *cut = strndup(text, MAX_NAME_BYTES);
-  json_t *string = cut ? json_text(cut) : NULL;
-  char *encoded = json_dumps(string, JSON_ENCODE_ANY);
+static char *put_text(char *out, const char *text) {
+  size_t length = strnlen(text, MAX_TEXT_BYTES);
+  while (length > 0 && (text[length] & 0xC0) == 0x80) length--;
+  char cut[MAX_TEXT_BYTES + 1];
+  *(char *)mempcpy(cut, text, length) = '\0';
+  json_t *string = json_text(cut);
+  size_t bytes = json_dumpb(string, out, TRACE_PAGE_BYTES, JSON_ENCODE_ANY);
   json_decref(string);
-  free(cut);
-  return encoded;
+  return bytes ? out + bytes : PUT(out, "\"\"");
 }
 
-static char *encode_kernel_name(const char *name) {
-  // SYCL names a kernel after the typeinfo name of a class.
-  static const char sycl_prefix[] = "typeinfo name for ";
-  char *demangled = strncmp(name, "_Z", 2) == 0 ? __cxa_demangle(name, NULL, NULL, NULL) : NULL;
-  const char *shown = demangled ? demangled : name;
-  if (demangled && strncmp(shown, sycl_prefix, strlen(sycl_prefix)) == 0) {
-    shown += strlen(sycl_prefix);
+// An event's track and time.
+typedef struct {
+  char text[80];
+  size_t length;
+} where_t;
+
+static void locate(where_t *where, const trace_encoder_t *encoder, uint32_t track, uint64_t ns) {
+  char *out = put_number(PUT(where->text, ",\"pid\":"), encoder->pid);
+  out = put_number(PUT(out, ",\"tid\":"), track);
+  where->length = (size_t)(put_time(PUT(out, ",\"ts\":"), ns) - where->text);
+}
+
+static char *put_where(char *out, const where_t *where) {
+  return mempcpy(out, where->text, where->length);
+}
+
+// ---- Tracks ----
+
+static char *put_note(char *out, const trace_encoder_t *encoder, const char *name, uint32_t track,
+                      const char *key, const char *text) {
+  out += snprintf(out, TRACE_PAGE_BYTES,
+                  ",\n{\"ph\":\"M\",\"name\":\"%s\",\"pid\":%u,\"tid\":%u,\"args\":{\"%s\":", name,
+                  encoder->pid, track, key);
+  out = put_text(out, text);
+  return PUT(out, "}}");
+}
+
+static char *name_thread(char *out, trace_encoder_t *encoder, uint32_t thread) {
+  track_t *track = &encoder->tracks[thread % REMEMBERED];
+  if (track->id == thread) return out;
+  *track = (track_t){.id = thread};
+  return put_note(out, encoder, "thread_name", thread, "name", "host thread");
+}
+
+static uint32_t track_of(bool is_stream, uint64_t queue_id, uint32_t lane) {
+  uint64_t number = queue_id * LANES_PER_QUEUE + lane;
+  return is_stream ? FIRST_STREAM_TRACK + (uint32_t)(number % (1U << 29))
+                   : FIRST_LANE_TRACK + (uint32_t)(number % (1U << 30));
+}
+
+static char *name_lane(char *out, trace_encoder_t *encoder, uint32_t id,
+                       const tac_command_record_t *record) {
+  track_t *track = &encoder->tracks[id % REMEMBERED];
+  if (track->id != id || track->queue_name != record->queue_name) {
+    *track = (track_t){.id = id, .queue_name = record->queue_name};
+    char name[MAX_TEXT_BYTES + 4];
+    tac_device_info_t info = {.struct_size = sizeof info, .id = ""};
+    if (record->device) tac_device_get_info(record->device, &info);
+    if (id >= FIRST_STREAM_TRACK) {
+      snprintf(name, sizeof name, "cuda:%u stream %" PRIu64, record->lane, record->queue_id);
+    } else {
+      snprintf(
+          name, sizeof name,
+          record->queue_name ? "%s queue %" PRIu64 " lane %u (%s)" : "%s queue %" PRIu64 " lane %u",
+          info.id, record->queue_id, record->lane, record->queue_name);
+    }
+    out = put_note(out, encoder, "thread_name", id, "name", name);
   }
-  char *encoded = encode(shown);
-  free(demangled);
-  return encoded;
+  if (!record->bracket_reason || record->bracket_reason == track->bracket_reason) return out;
+  track->bracket_reason = record->bracket_reason;
+  return put_note(out, encoder, "bracket_times", id, "reason", record->bracket_reason);
 }
 
-static int compare_names(const void *left, const void *right) {
-  uintptr_t a = (uintptr_t)((const kernel_name_t *)left)->name;
-  uintptr_t b = (uintptr_t)((const kernel_name_t *)right)->name;
-  return (a > b) - (a < b);
-}
-
-static void free_name(void *entry) {
-  free(((kernel_name_t *)entry)->encoded);
-  free(entry);
-}
-
-static const char *kernel_name(trace_encoder_t *encoder, const char *name) {
-  kernel_name_t **known =
-      tfind(&(kernel_name_t){.name = name}, &encoder->kernel_names, compare_names);
-  if (known) return (*known)->encoded;
-  kernel_name_t *entry = malloc(sizeof *entry);
-  if (!entry) return NULL;
-  *entry = (kernel_name_t){name, encode_kernel_name(name)};
-  if (entry->encoded && tsearch(entry, &encoder->kernel_names, compare_names))
-    return entry->encoded;
-  free_name(entry);
-  return NULL;
-}
-
-// `what` is "process" or "thread".
-static void add_name(trace_encoder_t *encoder, const char *what, uint32_t track, const char *name) {
-  char *encoded = encode(name);
-  if (!encoded) return;
-  add_event(encoder,
-            ",\n{\"ph\":\"M\",\"name\":\"%s_name\",\"pid\":%d,\"tid\":%u,\"args\":{\"name\":%s}}",
-            what, encoder->pid, track, encoded);
-  free(encoded);
-}
-
-static bool is_new_track(trace_encoder_t *encoder, uint32_t track) {
-  uint32_t *slot = &encoder->tracks[track % REMEMBERED_TRACKS];
-  bool is_new = *slot != track;
-  *slot = track;
-  return is_new;
-}
-
-static uint32_t lane_track(trace_encoder_t *encoder, const tac_command_record_t *record) {
-  uint64_t number = record->queue_id * LANES_PER_QUEUE + record->lane;
-  uint32_t track = FIRST_LANE_TRACK + (uint32_t)(number % (1U << 30));
-  if (!is_new_track(encoder, track)) return track;
-  tac_device_info_t info = {.struct_size = sizeof info, .id = ""};
-  tac_device_get_info(record->device, &info);
-  char name[128];
-  snprintf(name, sizeof name, "%s queue %" PRIu64 " lane %u", info.id, record->queue_id,
-           record->lane);
-  add_name(encoder, "thread", track, name);
-  return track;
-}
-
-// ---- Events ----
+// ---- Commands ----
 
 static const char *category_of(tac_command_kind_t kind) {
   static const char *const names[] = {[0] = "command",
@@ -162,99 +142,181 @@ static const char *category_of(tac_command_kind_t kind) {
                                       [TAC_COMMAND_MARKER] = "marker",
                                       [TAC_COMMAND_BARRIER] = "barrier",
                                       [TAC_COMMAND_TAG] = "tag",
-                                      [TAC_COMMAND_GRAPH] = "graph"};
-  return names[kind <= TAC_COMMAND_GRAPH ? kind : 0];
+                                      [TAC_COMMAND_GRAPH] = "graph",
+                                      [TAC_COMMAND_NATIVE] = "native"};
+  return names[kind < sizeof names / sizeof *names ? kind : 0];
 }
 
-// The format's times are microseconds.
-#define TIME "%" PRIu64 ".%03" PRIu64
-#define MICROSECONDS(ns) (ns) / 1000, (ns) % 1000
+static const char *memory_name(tac_memory_kind_t kind) {
+  static const char *const names[] = {[TAC_MEMORY_UNKNOWN] = "pageable",
+                                      [TAC_MEMORY_DEVICE] = "device",
+                                      [TAC_MEMORY_HOST] = "pinned",
+                                      [TAC_MEMORY_SHARED] = "shared"};
+  return names[kind <= TAC_MEMORY_SHARED ? kind : 0];
+}
+
+static const char *kernel_name(trace_encoder_t *encoder, const char *symbol, bool is_loaders) {
+  if (!is_loaders) return kernel_table_name(&encoder->kernel_table, symbol);
+  __auto_type known = &encoder->kernels[(uintptr_t)symbol % REMEMBERED];
+  if (known->symbol != symbol) {
+    known->encoded = kernel_table_name(&encoder->kernel_table, symbol);
+    known->symbol = symbol;
+  }
+  return known->encoded;
+}
+
+static char *put_name(char *out, const tac_command_record_t *record, const char *kernel) {
+  out = PUT(out, ",\"name\":");
+  if (kernel) return stpcpy(out, kernel);
+  out = stpcpy(PUT(out, "\""), category_of(record->kind));
+  if (record->bytes) {
+    out = put_number(PUT(out, " "), record->bytes);
+    out = PUT(out, " B");
+  }
+  return PUT(out, "\"");
+}
+
+static char *put_sizes(char *out, uint64_t x, uint64_t y, uint64_t z) {
+  out = put_number(PUT(out, "["), x);
+  out = put_number(PUT(out, ","), y);
+  out = put_number(PUT(out, ","), z);
+  return PUT(out, "]");
+}
+
+static char *put_arguments(char *out, const tac_command_record_t *record) {
+  const tac_times_t *times = record->times;
+  out = put_number(PUT(out, ",\"args\":{\"queued_ns\":"), times->start_ns - times->submit_ns);
+  out = times->kind == TAC_TIME_EXACT ? PUT(out, ",\"times\":\"exact\"")
+                                      : PUT(out, ",\"times\":\"bracket\"");
+  if (record->kind == TAC_COMMAND_LAUNCH) {
+    const uint64_t *global = record->global_size;
+    const uint32_t *local = record->local_size;
+    out = put_sizes(PUT(out, ",\"global_size\":"), global[0], global[1], global[2]);
+    out = put_sizes(PUT(out, ",\"local_size\":"), local[0], local[1], local[2]);
+  }
+  if (record->bytes) out = put_number(PUT(out, ",\"bytes\":"), record->bytes);
+  if (record->bytes && record->kind == TAC_COMMAND_COPY) {
+    out = stpcpy(PUT(out, ",\"from\":\""), memory_name(record->source_kind));
+    out = stpcpy(PUT(out, "\",\"to\":\""), memory_name(record->destination_kind));
+    out = PUT(out, "\"");
+  }
+  if (times->uncertainty_ns > USUAL_UNCERTAINTY_NS)
+    out = put_number(PUT(out, ",\"uncertainty_ns\":"), times->uncertainty_ns);
+  if (times->shift_ns) out = put_number(PUT(out, ",\"shift_ns\":"), times->shift_ns);
+  return PUT(out, "}}");
+}
+
+static char *put_failure(char *out, const trace_encoder_t *encoder, uint32_t lane,
+                         const tac_command_record_t *record, const char *kernel) {
+  where_t now;
+  locate(&now, encoder, lane, tac_time_now_ns());
+  out = put_name(PUT(out, ",\n{\"ph\":\"i\",\"cat\":\"failed\""), record, kernel);
+  out = put_where(PUT(out, ",\"s\":\"t\""), &now);
+  out = stpcpy(PUT(out, ",\"args\":{\"status\":\""), tac_status_name(record->result));
+  return PUT(out, "\"}}");
+}
 
 // The submit on its thread, an arrow, and the span on its lane.
-static void add_command(trace_encoder_t *encoder, const tac_command_record_t *record,
-                        const char *name) {
+static char *put_command(char *out, trace_encoder_t *encoder, const tac_command_record_t *record,
+                         bool is_loaders) {
+  const char *kernel =
+      record->kernel_name ? kernel_name(encoder, record->kernel_name, is_loaders) : NULL;
+  if (record->kernel_name && !kernel) return NULL;
+  uint32_t lane = track_of(!is_loaders, record->queue_id, record->lane);
+  out = name_lane(out, encoder, lane, record);
+  if (record->result != TAC_OK) return put_failure(out, encoder, lane, record, kernel);
+
   const tac_times_t *times = record->times;
-  uint32_t lane = lane_track(encoder, record);
-  uint32_t thread = (uint32_t)record->thread_id;
-  if (is_new_track(encoder, thread)) add_name(encoder, "thread", thread, "host thread");
-  uint64_t flow = ++encoder->last_flow;
-
-  char submit[80];
-  char start[80];
-  char details[96] = "";
-  snprintf(submit, sizeof submit, "\"pid\":%d,\"tid\":%u,\"ts\":" TIME, encoder->pid, thread,
-           MICROSECONDS(times->submit_ns));
-  snprintf(start, sizeof start, "\"pid\":%d,\"tid\":%u,\"ts\":" TIME, encoder->pid, lane,
-           MICROSECONDS(times->start_ns));
-  if (record->bytes) snprintf(details, 48, ",\"bytes\":%" PRIu64, record->bytes);
-  if (times->shift_ns) {
-    snprintf(details + strlen(details), 48, ",\"shift_ns\":%" PRIu64, times->shift_ns);
+  where_t submit;
+  where_t start;
+  locate(&submit, encoder, (uint32_t)record->thread_id, times->submit_ns);
+  locate(&start, encoder, lane, times->start_ns);
+  where_t flow;
+  flow.length = (size_t)(put_number(flow.text, ++encoder->last_flow) - flow.text);
+  bool has_arrow = record->thread_id != 0;
+  if (has_arrow) {
+    out = name_thread(out, encoder, (uint32_t)record->thread_id);
+    out = put_where(PUT(out, ",\n{\"ph\":\"i\",\"cat\":\"submit\",\"name\":\"submit\",\"s\":\"t\""),
+                    &submit);
+    out = put_where(PUT(out, "},\n{\"ph\":\"s\",\"cat\":\"submit\",\"name\":\"queued\",\"id\":"),
+                    &flow);
+    out = put_where(out, &submit);
+    out = PUT(out, "}");
   }
-  add_event(encoder,
-            ",\n{\"ph\":\"i\",\"cat\":\"submit\",\"name\":\"submit\",\"s\":\"t\",%s}"
-            ",\n{\"ph\":\"s\",\"cat\":\"submit\",\"name\":\"queued\",\"id\":%" PRIu64
-            ",%s}"
-            ",\n{\"ph\":\"X\",\"cat\":\"%s\",\"name\":%s,%s,\"dur\":" TIME
-            ",\"args\":{\"queued_ns\":%" PRIu64
-            "%s}}"
-            ",\n{\"ph\":\"f\",\"cat\":\"submit\",\"name\":\"queued\",\"id\":%" PRIu64
-            ",\"bp\":\"e\",%s}",
-            submit, flow, submit, category_of(record->kind), name, start,
-            MICROSECONDS(times->end_ns - times->start_ns), times->start_ns - times->submit_ns,
-            details, flow, start);
+  out = stpcpy(PUT(out, ",\n{\"ph\":\"X\",\"cat\":\""), category_of(record->kind));
+  out = put_where(put_name(PUT(out, "\""), record, kernel), &start);
+  out = put_arguments(put_time(PUT(out, ",\"dur\":"), times->end_ns - times->start_ns), record);
+  if (!has_arrow) return out;
+  out =
+      put_where(PUT(out, ",\n{\"ph\":\"f\",\"cat\":\"submit\",\"name\":\"queued\",\"id\":"), &flow);
+  out = put_where(PUT(out, ",\"bp\":\"e\""), &start);
+  return PUT(out, "}");
 }
 
-static void add_failure(trace_encoder_t *encoder, const tac_command_record_t *record,
-                        const char *name) {
-  uint32_t lane = lane_track(encoder, record);
-  add_event(encoder,
-            ",\n{\"ph\":\"i\",\"cat\":\"failed\",\"name\":%s,\"s\":\"t\",\"pid\":%d,\"tid\":%u,"
-            "\"ts\":" TIME ",\"args\":{\"status\":\"%s\"}}",
-            name, encoder->pid, lane, MICROSECONDS(record->times->end_ns),
-            tac_status_name(record->result));
+// ---- Ranges ----
+
+// Without its closing brace.
+static char *put_range_event(char *out, const trace_encoder_t *encoder, const char *phase,
+                             const tac_range_record_t *range, uint64_t ns) {
+  where_t where;
+  uint32_t track =
+      range->queue_id ? track_of(false, range->queue_id, range->lane) : (uint32_t)range->thread_id;
+  locate(&where, encoder, track, ns);
+  out = stpcpy(PUT(out, ",\n{\"ph\":\""), phase);
+  return put_where(put_text(PUT(out, "\",\"cat\":\"range\",\"name\":"), range->name), &where);
 }
 
-void trace_encoder_add(trace_encoder_t *encoder, const tac_command_record_t *record) {
-  char label[64];
-  if (!record->kernel_name) {
-    snprintf(label, sizeof label, record->bytes ? "\"%s %" PRIu64 " B\"" : "\"%s\"",
-             category_of(record->kind), record->bytes);
+static char *put_range(char *out, trace_encoder_t *encoder, trace_item_t item) {
+  const tac_range_record_t *range = item.range;
+  if (!range->queue_id) out = name_thread(out, encoder, (uint32_t)range->thread_id);
+  if (item.kind == TRACE_MARK) {
+    out = put_range_event(out, encoder, "i", range, range->start_ns);
+    return PUT(out, ",\"s\":\"t\"}");
   }
-  const char *name = record->kernel_name ? kernel_name(encoder, record->kernel_name) : label;
-  if (!name) {
-    encoder->error = ENOMEM;
-  } else if (record->result == TAC_OK) {
-    add_command(encoder, record, name);
-  } else {
-    add_failure(encoder, record, name);
+  if (item.kind == TRACE_RANGE) {
+    out = put_range_event(out, encoder, "X", range, range->start_ns);
+    out = put_time(PUT(out, ",\"dur\":"), range->end_ns - range->start_ns);
+    return PUT(out, "}");
   }
+  uint64_t id = ++encoder->last_flow;
+  for (int is_end = 0; is_end < 2; is_end++) {
+    out = put_range_event(out, encoder, is_end ? "e" : "b", range,
+                          is_end ? range->end_ns : range->start_ns);
+    out = put_number(PUT(out, ",\"id\":"), id);
+    out = PUT(out, "}");
+  }
+  return out;
 }
 
 // ---- The encoder ----
 
-trace_encoder_t *trace_encoder_open(const char *path) {
-  int file = trace_file_open(path);
-  if (file < 0) return NULL;
-  trace_encoder_t *encoder = calloc(1, sizeof *encoder);
-  if (!encoder) {
-    close(file);
-    return NULL;
+char *trace_encode(trace_encoder_t *encoder, trace_item_t item, char *out) {
+  switch (item.kind) {
+  case TRACE_PROCESS:
+    return put_note(out, encoder, "process_name", encoder->pid, "name", item.text);
+  case TRACE_NO_CUDA:
+    return put_note(out, encoder, "cuda_not_seen", encoder->pid, "reason", item.text);
+  case TRACE_COMMAND:
+  case TRACE_CUDA_WORK:
+    return put_command(out, encoder, item.command, item.kind == TRACE_COMMAND);
+  default:
+    return put_range(out, encoder, item);
   }
-  encoder->file = file;
-  encoder->pid = getpid();
-  encoder->last_flow = (uint64_t)encoder->pid
-                       << 30;  // Apart from other processes', and below 2^53.
-  add_name(encoder, "process", (uint32_t)encoder->pid, program_invocation_short_name);
+}
+
+trace_encoder_t *trace_encoder_create(trace_file_t *file) {
+  trace_encoder_t *encoder = calloc(1, sizeof *encoder);
+  if (!encoder) return NULL;
+  encoder->pid = (uint32_t)getpid();
+  encoder->kernel_table.file = file;
+  // Apart from other processes' ids and from this one's before an exec, and below 2^53.
+  uint64_t most_so_far = (uint64_t)lseek(file->descriptor, 0, SEEK_END) / LEAST_FLOW_BYTES;
+  encoder->last_flow =
+      ((uint64_t)encoder->pid << FLOW_BITS) + most_so_far % (1U << (FLOW_BITS - 1));
   return encoder;
 }
 
-int trace_encoder_flush(trace_encoder_t *encoder) {
-  write_buffer(encoder);
-  return encoder->error;
-}
-
-void trace_encoder_close(trace_encoder_t *encoder) {
-  close(encoder->file);
-  tdestroy(encoder->kernel_names, free_name);
+void trace_encoder_free(trace_encoder_t *encoder) {
+  if (encoder) kernel_table_free(&encoder->kernel_table);
   free(encoder);
 }

@@ -1,74 +1,84 @@
 #include "writer.h"
 
 #include <errno.h>
-#include <pthread.h>
-#include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <time.h>
 
-#include "encoder.h"
+#include "quiet_thread.h"
 
-enum { BATCH_CAPACITY = 8192, PERIOD_NS = 100000000, NS_PER_SECOND = 1000000000 };
+enum {
+  BUFFER_BYTES = 4 << 20,
+  WAKE_BYTES = 64 << 10,  // Little is left for a wait to write.
+  PERIOD_NS = 100000000,
+  NS_PER_SECOND = 1000000000,
+};
 
 typedef struct {
-  size_t count;
-  struct {
-    tac_command_record_t record;
-    tac_times_t times;
-  } entries[BATCH_CAPACITY];
-} batch_t;
+  size_t used;
+  char text[BUFFER_BYTES + TRACE_ENCODED_BYTES];
+} buffer_t;
 
 struct trace_writer {
   pthread_t thread;
   void (*on_failure)(int error);
+  trace_file_t file;
+  atomic_int error;
 
-  pthread_mutex_t file_lock;  // Guards the next two and the batch that is not filling. Taken first.
-  trace_encoder_t *encoder;
-  int error;
+  // Guards the place and the buffer that is not filling. Taken first.
+  pthread_mutex_t write_lock;
+  trace_place_t place;
 
-  pthread_mutex_t lock;  // Guards the next three and the batch that is filling.
+  pthread_mutex_t lock;  // Guards the next four and the buffer that is filling.
   pthread_cond_t has_work;
   bool is_closing;
-  batch_t *filling;
+  trace_encoder_t *encoder;
+  buffer_t *filling;
 
-  batch_t batches[2];
+  buffer_t buffers[2];
 };
 
-int trace_writer_flush(trace_writer_t *writer) {
-  pthread_mutex_lock(&writer->file_lock);
-  pthread_mutex_lock(&writer->lock);
-  batch_t *batch = writer->filling;
-  writer->filling = &writer->batches[batch == &writer->batches[0]];
-  pthread_mutex_unlock(&writer->lock);
-
-  for (size_t i = 0; i < batch->count; i++) {
-    batch->entries[i].record.times = &batch->entries[i].times;
-    trace_encoder_add(writer->encoder, &batch->entries[i].record);
-  }
-  batch->count = 0;
-  int error = trace_encoder_flush(writer->encoder);
-  if (error && !writer->error && writer->on_failure) writer->on_failure(error);
-  writer->error = error;
-  pthread_mutex_unlock(&writer->file_lock);
-  return error;
+static void fail(trace_writer_t *writer, int error) {
+  bool is_first = atomic_compare_exchange_strong(&writer->error, &(int){0}, error);
+  if (is_first && writer->on_failure) writer->on_failure(error);
 }
 
-void trace_writer_observe(const tac_command_record_t *record, void *user_data) {
-  trace_writer_t *writer = user_data;
+int trace_writer_flush(trace_writer_t *writer) {
+  pthread_mutex_lock(&writer->write_lock);
   pthread_mutex_lock(&writer->lock);
-  while (writer->filling->count == BATCH_CAPACITY) {
+  buffer_t *buffer = writer->filling;
+  writer->filling = &writer->buffers[buffer == &writer->buffers[0]];
+  pthread_mutex_unlock(&writer->lock);
+
+  if (buffer->used &&
+      !trace_file_write(&writer->file, &writer->place, buffer->text, buffer->used)) {
+    fail(writer, errno);
+  }
+  buffer->used = 0;
+  pthread_mutex_unlock(&writer->write_lock);
+  return writer->error;
+}
+
+void trace_writer_add(trace_writer_t *writer, trace_item_t item) {
+  if (writer->error) return;
+  pthread_mutex_lock(&writer->lock);
+  while (writer->filling->used >= BUFFER_BYTES) {
     pthread_mutex_unlock(&writer->lock);
     trace_writer_flush(writer);
     pthread_mutex_lock(&writer->lock);
   }
-  batch_t *batch = writer->filling;
-  batch->entries[batch->count].record = *record;
-  // A failed command has no times, so it is marked where Tactus reported it.
-  batch->entries[batch->count].times =
-      record->result == TAC_OK ? *record->times : (tac_times_t){.end_ns = tac_time_now_ns()};
-  if (++batch->count == BATCH_CAPACITY / 4) pthread_cond_signal(&writer->has_work);
+  buffer_t *buffer = writer->filling;
+  size_t before = buffer->used;
+  char *end = trace_encode(writer->encoder, item, buffer->text + before);
+  int error = errno;
+  if (end) buffer->used = (size_t)(end - buffer->text);
+  bool wakes = before < WAKE_BYTES && buffer->used >= WAKE_BYTES;
   pthread_mutex_unlock(&writer->lock);
+  if (wakes) pthread_cond_signal(&writer->has_work);
+  if (!end) fail(writer, error);
 }
+
+// ---- The thread ----
 
 // Returns false once the writer is closing.
 static bool wait_for_work(trace_writer_t *writer) {
@@ -78,7 +88,7 @@ static bool wait_for_work(trace_writer_t *writer) {
   deadline.tv_nsec = (deadline.tv_nsec + PERIOD_NS) % NS_PER_SECOND;
   pthread_mutex_lock(&writer->lock);
   int timed_out = 0;
-  while (!timed_out && !writer->is_closing && writer->filling->count < BATCH_CAPACITY / 4) {
+  while (!timed_out && !writer->is_closing && writer->filling->used < WAKE_BYTES) {
     timed_out =
         pthread_cond_clockwait(&writer->has_work, &writer->lock, CLOCK_MONOTONIC, &deadline);
   }
@@ -92,37 +102,34 @@ static void *write_regularly(void *writer) {
   return NULL;
 }
 
-// The program's signals must not be delivered to this thread. Returns an errno.
-static int start_thread(trace_writer_t *writer) {
-  sigset_t all;
-  sigset_t previous;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &previous);
-  int error = pthread_create(&writer->thread, NULL, write_regularly, writer);
-  pthread_sigmask(SIG_SETMASK, &previous, NULL);
-  if (!error) pthread_setname_np(writer->thread, "tactus-trace");
-  return error;
-}
-
 static void destroy(trace_writer_t *writer) {
-  if (writer->encoder) trace_encoder_close(writer->encoder);
+  trace_encoder_free(writer->encoder);
+  trace_file_close(&writer->file);
   pthread_cond_destroy(&writer->has_work);
   pthread_mutex_destroy(&writer->lock);
-  pthread_mutex_destroy(&writer->file_lock);
+  pthread_mutex_destroy(&writer->write_lock);
   free(writer);
 }
 
 trace_writer_t *trace_writer_open(const char *path, void (*on_failure)(int error)) {
   trace_writer_t *writer = calloc(1, sizeof *writer);
-  if (!writer) return NULL;
-  pthread_mutex_init(&writer->file_lock, NULL);
+  if (!writer || !trace_file_open(&writer->file, path)) {
+    free(writer);
+    return NULL;
+  }
+  pthread_mutex_init(&writer->write_lock, NULL);
   pthread_mutex_init(&writer->lock, NULL);
   pthread_cond_init(&writer->has_work, NULL);
   writer->on_failure = on_failure;
-  writer->filling = &writer->batches[0];
-  writer->encoder = trace_encoder_open(path);
-  int error = writer->encoder ? start_thread(writer) : errno;
-  if (!error) return writer;
+  writer->filling = &writer->buffers[0];
+  if (trace_file_begin(&writer->file)) writer->encoder = trace_encoder_create(&writer->file);
+  int error = writer->encoder
+                  ? quiet_thread_start(&writer->thread, write_regularly, writer, "tactus-trace")
+                  : errno;
+  if (!error) {
+    trace_writer_add(writer, (trace_item_t){TRACE_PROCESS, .text = program_invocation_short_name});
+    return writer;
+  }
   destroy(writer);
   errno = error;
   return NULL;
