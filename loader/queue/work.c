@@ -7,6 +7,7 @@
 #include "engine/event_state.h"
 #include "engine/foreign.h"
 #include "engine/progress.h"
+#include "engine/settle.h"
 #include "engine/wait.h"
 #include "queue/lanes.h"
 #include "queue/roster.h"
@@ -227,6 +228,7 @@ bool device_finish_ungated(tac_device_t *device, const patience_t *patience) {
     has_ended &= await_ungated(work.fences.items[i], patience);
   }
   event_list_clear(&work.fences);
+  settle_after_wait();
   return has_ended || device->is_lost;
 }
 
@@ -239,6 +241,7 @@ static tac_status_t device_finish(tac_device_t *device) {
     status = wait_for(work.fences.items[i], TAC_WAIT_FOREVER);
   }
   event_list_clear(&work.fences);
+  settle_after_wait();
   return device->is_lost ? TAC_OK : status;
 }
 

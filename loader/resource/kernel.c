@@ -1,29 +1,9 @@
 // Makes kernels; program.h has their lifetime.
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/intern.h"
 #include "resource/program.h"
-
-static int compare_names(const void *left, const void *right) {
-  return strcmp(left, right);
-}
-
-// Observers get a kernel's name after the kernel may be gone, so names are kept for good.
-static const char *intern(const char *name) {
-  static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-  static void *names;
-  pthread_mutex_lock(&lock);
-  char **slot = tfind(name, &names, compare_names);
-  if (!slot) {
-    char *copy = strdup(name);
-    slot = copy ? tsearch(copy, &names, compare_names) : NULL;
-    if (!slot) free(copy);
-  }
-  const char *interned = slot ? *slot : NULL;
-  pthread_mutex_unlock(&lock);
-  return interned;
-}
 
 static tac_status_t add_kernel(tac_program_t *program, const char *name, void *native,
                                tac_kernel_t **out_kernel) {
