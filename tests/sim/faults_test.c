@@ -81,7 +81,7 @@ static uint64_t objects_kept_by_failing(const char *function) {
   if (strcmp(function, "zeKernelDestroy") == 0) return 2;  // with its module
   if (strcmp(function, "zeEventDestroy") == 0) return 3;   // with its pool, and the pool's memory
   return strstr(function, "Destroy") || strstr(function, "Free") || strstr(function, "Unload") ||
-         strstr(function, "Ctx");
+         strstr(function, "Ctx") || strstr(function, "Release");
 }
 
 // A thread of the library may still hold an event, as just after its callback.

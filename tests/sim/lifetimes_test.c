@@ -71,16 +71,18 @@ SIM_CASE(lifetimes, a_steady_enqueue_allocates_nothing_and_never_blocks) {
   OK(tac_memory_allocate(on->device, TAC_MEMORY_DEVICE, 12, 0, (void **)&words));
   for (uint32_t flags = 0; flags <= (TAC_QUEUE_OUT_OF_ORDER | TAC_QUEUE_PROFILING); flags++) {
     tac_queue_t *queue = rig_create_queue(on, flags);
-    // The first round fills the pool, and its events are back there by the end of the second.
-    for (int round = 0; round < 5; round++) {
-      const bool warm = round >= 2;
+    // The first round fills the pool. When its events are back there, and when launches first come
+    // fast enough for a batch, depends on other threads.
+    int steady_count = 0;
+    for (int round = 0; round < 30 && steady_count < 3; round++) {
       allocations_watch(ALLOCATIONS_NEVER_FAIL);
       const uint64_t blocking = sim_thread_blocking_count();
       enqueue_round(on, queue, words, round == 0 ? 250 : 50);
-      if (warm) CHECK_EQ(allocations_thread_count(), 0);
+      steady_count = allocations_thread_count() == 0 ? steady_count + 1 : 0;
       CHECK_EQ(sim_thread_blocking_count(), blocking);
       OK(tac_queue_finish(queue));
     }
+    CHECK_EQ(steady_count, 3);
     OK(tac_queue_release(queue));
   }
   OK(tac_memory_free(words));

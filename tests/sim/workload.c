@@ -18,12 +18,13 @@ enum {
   GRAPH_STORED,
   GRAPH_COPIED,
   GRAPH_FILLED,
+  FROM_MAPPING,
   REGION_COUNT
 };
 static const uint32_t expected[REGION_COUNT] = {
     [FILLED] = 0x101,   [STRIDED_FILL] = 3, [UPLOADED] = 4,           [COPIED] = 0x101,
     [STORED] = 5,       [UNORDERED] = 6,    [FROM_HOST_FUNCTION] = 7, [GRAPH_STORED] = 8,
-    [GRAPH_COPIED] = 8, [GRAPH_FILLED] = 9};
+    [GRAPH_COPIED] = 8, [GRAPH_FILLED] = 9, [FROM_MAPPING] = 10};
 static const uint32_t long_pattern[] = {2, 0, 1};  // of PATTERNED, and so of STRIDED_COPY
 
 enum { IN_ORDER, OUT_OF_ORDER, OTHER_DEVICE, QUEUE_COUNT };
@@ -34,6 +35,8 @@ enum {
   TAG,
   CROSSED,
   NODE,
+  NATIVE,
+  TAG_NODE,
   REPLAYED,
   DOWNLOADED,
   ALL_WORK,
@@ -50,6 +53,12 @@ static tac_kernel_t *store;
 static tac_queue_t *queues[QUEUE_COUNT];
 static tac_event_t *events[EVENT_COUNT];
 static tac_graph_t *graph;
+static struct {
+  size_t bytes;
+  void *base;
+  tac_physical_t *physical;
+  bool is_mapped;
+} space;
 static uint32_t pageable[REGION_WORDS], results[REGION_COUNT][REGION_WORDS];
 
 static void *region(size_t index) {
@@ -129,6 +138,40 @@ static tac_status_t get_times(size_t event) {
   return tac_event_get_times(events[event], &(tac_times_t){.struct_size = sizeof(tac_times_t)});
 }
 
+static tac_status_t do_nothing(const tac_native_target_t *target, void *user_data) {
+  (void)target, (void)user_data;
+  return TAC_OK;
+}
+
+static tac_status_t native_command(tac_event_t **out_event) {
+  const tac_native_command_t command = {.struct_size = sizeof command, .function = do_nothing};
+  return tac_queue_native_command(queues[IN_ORDER], &command, 0, NULL, out_event);
+}
+
+static tac_status_t identify(const void *pointer) {
+  tac_memory_info_t info = {.struct_size = sizeof info};
+  return tac_device_get_memory_info(devices[0], pointer, &info);
+}
+
+static tac_status_t map(void) {
+  const tac_status_t status =
+      tac_virtual_map(space.base, space.bytes, space.physical, 0, TAC_ACCESS_READ_WRITE);
+  space.is_mapped = status == TAC_OK;
+  return status;
+}
+
+// Or the pinned memory's second region, on a device that maps none.
+static void *mapping(void) {
+  return space.is_mapped ? space.base : (char *)memory[TAC_MEMORY_HOST] + REGION;
+}
+
+static tac_status_t get_tag_times(void) {
+  tac_times_t times = {.struct_size = sizeof times};
+  return tac_event_get_tag_times(events[REPLAYED], events[TAG_NODE], &times);
+}
+
+// For a node that would keep the graph from the other drivers.
+#define ON_CUDA(call) (rig_backend_is("cuda") ? (call) : TAC_OK)
 #define WITH(capability, call) (capabilities & TAC_CAP_##capability ? (call) : TAC_OK)
 
 // clang-format off
@@ -156,6 +199,18 @@ static tac_status_t get_times(size_t event) {
   DO(upload, copy(UPLOADED, pageable))                                                             \
   DO(copy, copy(COPIED, region(FILLED)))                                                           \
   DO(copy_strided, copy_strided())                                                                 \
+  DO(identify, identify(pageable))                                                                 \
+  DO(granularity, WITH(VIRTUAL_MEMORY,                                                             \
+                       tac_virtual_get_granularity(devices[0], &space.bytes, &(size_t){0})))       \
+  DO(reserve, WITH(VIRTUAL_MEMORY,                                                                 \
+                   tac_virtual_reserve(devices[0], NULL, space.bytes, &space.base)))               \
+  DO(physical, WITH(VIRTUAL_MEMORY,                                                                \
+                    tac_physical_create(devices[0], space.bytes, &space.physical)))                \
+  DO(map, WITH(VIRTUAL_MEMORY, map()))                                                             \
+  DO(fill_mapping, tac_queue_fill(queues[IN_ORDER], mapping(), &expected[FROM_MAPPING], 4, REGION, \
+                                  0, NULL, NULL))                                                  \
+  DO(copy_mapping, copy(FROM_MAPPING, mapping()))                                                  \
+  DO(native, WITH(NATIVE_COMMANDS, native_command(&events[NATIVE])))                               \
   DO(prefetch, tac_queue_prefetch(queues[IN_ORDER], memory[TAC_MEMORY_SHARED], 4, 0, NULL, NULL))  \
   DO(launch, launch(IN_ORDER, STORED, expected[STORED], NULL, &events[LAUNCHED]))                  \
   DO(launch_unordered, launch(OUT_OF_ORDER, UNORDERED, expected[UNORDERED], &events[LAUNCHED],     \
@@ -173,6 +228,8 @@ static tac_status_t get_times(size_t event) {
   DO(create_graph, tac_graph_create(devices[0], &graph))                                           \
   DO(begin_recording, tac_graph_begin_recording(graph, queues[IN_ORDER]))                          \
   DO(record_launch, launch(IN_ORDER, GRAPH_STORED, 0, NULL, &events[NODE]))                        \
+  DO(record_tag, ON_CUDA(tac_queue_tag(queues[IN_ORDER], 0, NULL, &events[TAG_NODE])))             \
+  DO(record_native, ON_CUDA(native_command(NULL)))                                                 \
   DO(record_copy, copy(GRAPH_COPIED, region(GRAPH_STORED)))                                        \
   DO(record_fill, fill(GRAPH_FILLED, &expected[GRAPH_FILLED], 4))                                  \
   DO(finalize, tac_graph_finalize(graph))                                                          \
@@ -194,6 +251,7 @@ static tac_status_t get_times(size_t event) {
   REPORT(time_launch, get_times(LAUNCHED))                                                         \
   REPORT(time_tag, get_times(TAG))                                                                 \
   REPORT(time_replay, get_times(REPLAYED))                                                         \
+  REPORT(time_tag_node, ON_CUDA(get_tag_times()))                                                  \
   DO(get_clock, tac_device_get_clock(devices[0],                                                   \
                                      &(tac_clock_info_t){.struct_size = sizeof(tac_clock_info_t)}))
 // clang-format on
@@ -247,11 +305,25 @@ tac_status_t workload_trim(void) {
   return first;
 }
 
+// Each call is made again if it meets the fault.
+static void end_space(tac_status_t *first) {
+  if (space.is_mapped) {
+    (void)tac_queue_finish(queues[IN_ORDER]);
+    const tac_status_t status = tac_virtual_unmap(space.base, space.bytes);
+    if (status != TAC_OK) tac_virtual_unmap(space.base, space.bytes);
+    keep_first(first, status);
+  }
+  OK(tac_physical_release(space.physical));
+  if (space.base && tac_virtual_free(space.base) != TAC_OK)
+    keep_first(first, tac_virtual_free(space.base));
+}
+
 tac_status_t workload_end(void) {
   tac_status_t first = TAC_OK;
   // Releasing the host event cancels whatever still waits for it.
   for (size_t i = 0; i < EVENT_COUNT; i++) OK(tac_event_release(events[i]));
   OK(tac_graph_release(graph));
+  end_space(&first);
   for (size_t i = 0; i < QUEUE_COUNT; i++) OK(tac_queue_release(queues[i]));
   OK(tac_kernel_release(store));
   for (size_t i = 0; i < PROGRAM_COUNT; i++) OK(tac_program_release(programs[i]));
