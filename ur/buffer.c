@@ -3,9 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "allocation.h"
 #include "device.h"
+#include "ownership.h"
 #include "platform.h"
-#include "pool.h"
 #include "report.h"
 
 #define ACCESS_FLAGS (UR_MEM_FLAG_READ_WRITE | UR_MEM_FLAG_READ_ONLY | UR_MEM_FLAG_WRITE_ONLY)
@@ -20,9 +21,8 @@ static bool all_devices_have(ur_context_handle_t context, uint64_t capabilities)
 // Gives a whole buffer new memory, filled from `contents` (optional).
 static ur_result_t allocate(ur_mem_handle_t buffer, ur_device_handle_t device,
                             tac_memory_kind_t kind, const void *contents) {
-  pool_t *pool = buffer->context->platform->pool;
   void *memory;
-  RETURN_IF_FAILED(pool_allocate(pool, device, kind, buffer->bytes, 0, &memory));
+  RETURN_IF_FAILED(allocation_create(device, kind, buffer->bytes, 0, &memory));
   ur_result_t result =
       contents ? device_copy_now(device, memory, contents, buffer->bytes) : UR_RESULT_SUCCESS;
   void *unwanted = memory;
@@ -32,7 +32,7 @@ static ur_result_t allocate(ur_mem_handle_t buffer, ur_device_handle_t device,
     buffer->home = kind == TAC_MEMORY_DEVICE ? device : NULL;
     buffer->owns_memory = true;
   }
-  if (unwanted) pool_free(pool, unwanted, false);
+  if (unwanted) allocation_free(unwanted);
   return result;
 }
 
@@ -51,7 +51,7 @@ static ur_result_t place(ur_mem_handle_t buffer, ur_device_handle_t device, buff
 
   // UR has no host events, so the work that this waits for needs none of the locked-out threads.
   pthread_rwlock_wrlock(&context->buffer_lock);
-  ur_result_t result = platform_wait(context->platform, NULL);
+  ur_result_t result = platform_wait(context->platform);
   if (result == UR_RESULT_SUCCESS) result = allocate(buffer, device, common, buffer->memory);
   pthread_rwlock_unlock(&context->buffer_lock);
   return result;
@@ -121,7 +121,7 @@ static ur_result_t provide_memory(ur_mem_handle_t buffer, void *host) {
   } else if ((buffer->flags & UR_MEM_FLAG_ALLOC_HOST_POINTER) &&
              all_devices_have(context, TAC_CAP_HOST_MEMORY)) {
     buffer->host_can_access = true;
-    return allocate(buffer, context->devices[0], TAC_MEMORY_HOST, host);
+    return allocate(buffer, context_any_device(context), TAC_MEMORY_HOST, host);
   }
   if (!buffers_can_move(context)) {
     return allocate(buffer, context->devices[0], TAC_MEMORY_DEVICE, host);
@@ -153,6 +153,29 @@ ur_result_t urMemBufferCreate(ur_context_handle_t context, ur_mem_flags_t flags,
   return result;
 }
 
+ur_result_t buffer_create_over(ur_context_handle_t context, const foreign_memory_t *foreign,
+                               ur_mem_handle_t *out_buffer) {
+  RETURN_IF_FAILED(create(context, UR_MEM_FLAG_READ_WRITE, foreign->bytes, out_buffer));
+  (*out_buffer)->memory = foreign->memory;
+  (*out_buffer)->owns_memory = foreign->owns_memory;
+  (*out_buffer)->object = foreign->object;
+  (*out_buffer)->owned_object = foreign->owned_object;
+  return UR_RESULT_SUCCESS;
+}
+
+ur_result_t buffer_get_object(ur_mem_handle_t buffer, ur_device_handle_t device,
+                              tac_buffer_t **out_object) {
+  if (!buffer->object) {
+    tac_buffer_t *object;
+    tac_buffer_t *none = NULL;
+    RETURN_IF_FAILED(from_tactus(
+        tac_buffer_create(device->tactus, buffer_address(buffer), buffer->bytes, &object)));
+    if (!atomic_compare_exchange_strong(&buffer->object, &none, object)) tac_buffer_release(object);
+  }
+  *out_object = buffer->object;
+  return UR_RESULT_SUCCESS;
+}
+
 ur_result_t urMemBufferPartition(ur_mem_handle_t buffer, ur_mem_flags_t flags,
                                  UNUSED ur_buffer_create_type_t type,
                                  const ur_buffer_region_t *region, ur_mem_handle_t *out_part) {
@@ -175,7 +198,9 @@ ur_result_t urMemRetain(ur_mem_handle_t buffer) {
 }
 
 static void destroy(ur_mem_handle_t buffer) {
-  if (buffer->owns_memory) pool_free(buffer->context->platform->pool, buffer->memory, false);
+  tac_buffer_release(buffer->object);
+  native_give_up(NATIVE_BUFFER, buffer->owned_object);
+  if (buffer->owns_memory) allocation_free(buffer->memory);
   mappings_free(buffer->mappings);
   free(buffer->first_contents);
   urContextRelease(buffer->context);
@@ -184,8 +209,9 @@ static void destroy(ur_mem_handle_t buffer) {
 
 ur_result_t urMemRelease(ur_mem_handle_t buffer) {
   if (!handle_release(&buffer->handle)) return UR_RESULT_SUCCESS;
-  if (buffer->whole != buffer && handle_release(&buffer->whole->handle)) destroy(buffer->whole);
+  ur_mem_handle_t whole = buffer->whole != buffer ? buffer->whole : NULL;
   destroy(buffer);
+  if (whole && handle_release(&whole->handle)) destroy(whole);
   return UR_RESULT_SUCCESS;
 }
 
@@ -202,33 +228,4 @@ ur_result_t urMemGetInfo(ur_mem_handle_t buffer, ur_mem_info_t query, size_t cap
   default:
     return REFUSE_QUERY(query);
   }
-}
-
-static ur_result_t check_native_buffers(void) {
-  if (!backend.releases.library) return UR_RESULT_SUCCESS;
-  return FAIL(UNSUPPORTED_FEATURE, "buffers are pointers in Tactus, and have no cl_mem");
-}
-
-ur_result_t urMemGetNativeHandle(ur_mem_handle_t buffer, ur_device_handle_t device,
-                                 ur_native_handle_t *out_native) {
-  RETURN_IF_FAILED(check_native_buffers());
-  RETURN_IF_FAILED(
-      buffer_place(buffer, device ? device : buffer->context->devices[0], BUFFER_FOR_GOOD));
-  *out_native = (ur_native_handle_t)buffer_address(buffer);
-  return UR_RESULT_SUCCESS;
-}
-
-ur_result_t urMemBufferCreateWithNativeHandle(ur_native_handle_t native,
-                                              ur_context_handle_t context,
-                                              const ur_mem_native_properties_t *properties,
-                                              ur_mem_handle_t *out_buffer) {
-  RETURN_IF_FAILED(check_native_buffers());
-  allocation_t found = pool_find(context->platform->pool, (void *)native);
-  if (!found.base || (ur_native_handle_t)found.base != native) {
-    return FAIL(UNSUPPORTED_FEATURE, "only the start of a USM allocation can become a buffer");
-  }
-  RETURN_IF_FAILED(create(context, UR_MEM_FLAG_READ_WRITE, found.bytes, out_buffer));
-  (*out_buffer)->memory = found.base;
-  (*out_buffer)->owns_memory = properties && properties->isNativeHandleOwned;
-  return UR_RESULT_SUCCESS;
 }

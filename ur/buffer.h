@@ -17,10 +17,12 @@ struct ur_mem_handle_t_ {
   ur_mem_handle_t whole;  // itself, or the retained buffer that it is part of
   size_t offset, bytes;   // within `whole`
   ur_mem_flags_t flags;
+  tac_buffer_t *_Atomic object;  // the driver's, if it was wrapped or has been asked for
 
   // These are of a whole buffer only.
-  char *memory;             // null until it is placed
-  ur_device_handle_t home;  // the one device whose kernels can use `memory`; null for all
+  char *memory;                     // null until it is placed
+  ur_device_handle_t home;          // the one device whose kernels can use `memory`; null for all
+  ur_native_handle_t owned_object;  // handed over by the client, or 0
   bool owns_memory;
   bool host_can_access;
   char *host_pointer;    // of UR_MEM_FLAG_USE_HOST_POINTER
@@ -49,6 +51,22 @@ static inline char *buffer_address(ur_mem_handle_t buffer) {
 }
 
 ur_result_t buffer_check_range(ur_mem_handle_t buffer, size_t offset, size_t bytes);
+
+// Memory that the client brings for a buffer.
+typedef struct foreign_memory_t {
+  void *memory;
+  size_t bytes;
+  bool owns_memory;
+  tac_buffer_t *object;  // optional; on success the buffer takes it over
+  ur_native_handle_t owned_object;
+} foreign_memory_t;
+
+ur_result_t buffer_create_over(ur_context_handle_t context, const foreign_memory_t *foreign,
+                               ur_mem_handle_t *out_buffer);
+
+// The driver's object for a buffer that is placed for good. It lives as long as the buffer.
+ur_result_t buffer_get_object(ur_mem_handle_t buffer, ur_device_handle_t device,
+                              tac_buffer_t **out_object);
 
 // As mappings_add() and mappings_take(), for a whole buffer. It frees those that are left to it.
 void buffer_add_mapping(ur_mem_handle_t whole, mapping_t *mapping);

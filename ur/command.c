@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "device.h"
 #include "event.h"
 #include "queue.h"
 #include "report.h"
@@ -25,12 +26,21 @@ static tac_status_t enqueue(tac_queue_t *queue, command_t command, uint32_t coun
     return tac_queue_tag(queue, count, waits, out_event);
   case TAC_COMMAND_GRAPH:
     return tac_queue_launch_graph(queue, command.graph, count, waits, out_event);
-  default:
+  case TAC_COMMAND_NATIVE:
+    return tac_queue_native_command(queue, command.native, count, waits, out_event);
+  case TAC_COMMAND_MARKER:
     return tac_queue_marker(queue, count, waits, out_event);
+  default:
+    return command.other->enqueue(queue, command.other->data, count, waits, out_event);
   }
 }
 
 ur_result_t command_enqueue(const target_t *target, command_t command, tac_event_t **out_tactus) {
+  // Once is enough here, where every nanosecond counts: waits and allocations offer it again.
+  static _Thread_local bool has_offered_device;
+  if (!has_offered_device) device_offer_to_thread(target->device);
+  has_offered_device = true;
+
   wait_list_t waits;
   RETURN_IF_FAILED(wait_list_from_events(&waits, target->wait_count, target->waits));
   // The handle comes first, so that nothing is enqueued if there is no memory for it.

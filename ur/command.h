@@ -5,6 +5,15 @@
 
 #include "api.h"
 
+// A command that has no tac_command_kind_t, and goes only to queues, enqueues itself.
+#define COMMAND_OTHER ((tac_command_kind_t)0)
+
+typedef struct other_command_t {
+  tac_status_t (*enqueue)(tac_queue_t *queue, void *data, uint32_t wait_count,
+                          tac_event_t *const *waits, tac_event_t **out_event);
+  void *data;
+} other_command_t;
+
 typedef struct command_t {
   tac_command_kind_t kind;
   union {  // for the kinds that need one
@@ -16,6 +25,8 @@ typedef struct command_t {
       size_t bytes;
     } * prefetch;
     tac_graph_t *graph;
+    const tac_native_command_t *native;
+    const other_command_t *other;
   };
 } command_t;
 

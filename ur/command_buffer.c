@@ -12,7 +12,6 @@ ur_result_t urCommandBufferCreateExp(ur_context_handle_t context, ur_device_hand
                                      const ur_exp_command_buffer_desc_t *desc,
                                      ur_exp_command_buffer_handle_t *out_commands) {
   RETURN_IF_FAILED(context_check_device(context, device));
-  if (desc->isUpdatable) return FAIL(UNSUPPORTED_FEATURE, "command buffers cannot be updated");
   tac_graph_t *graph;
   RETURN_IF_FAILED(from_tactus(tac_graph_create(device->tactus, &graph)));
   ur_exp_command_buffer_handle_t commands = calloc(1, sizeof *commands);
@@ -48,6 +47,7 @@ ur_result_t urCommandBufferReleaseExp(ur_exp_command_buffer_handle_t commands) {
   if (commands->last_replay) tac_event_wait(1, &commands->last_replay, TAC_WAIT_FOREVER);
   tac_event_release(commands->last_replay);
   drop_nodes(commands);
+  command_records_destroy(commands->records);
   tac_graph_release(commands->graph);
   pthread_mutex_destroy(&commands->lock);
   urContextRelease(commands->context);
@@ -64,6 +64,8 @@ static tac_status_t add_node(tac_graph_t *graph, command_t command, uint32_t cou
     return tac_graph_add_copy(graph, command.copy, count, waits, out_node);
   case TAC_COMMAND_FILL:
     return tac_graph_add_fill(graph, command.fill, count, waits, out_node);
+  case TAC_COMMAND_NATIVE:
+    return tac_graph_add_native_command(graph, command.native, count, waits, out_node);
   default:  // a hint or a marker, which only keeps order
     return tac_graph_add_barrier(graph, count, waits, out_node);
   }
@@ -114,10 +116,23 @@ ur_result_t command_buffer_append(const target_t *target, command_t command) {
   if (target->wait_count || target->out_event) {
     return FAIL(UNSUPPORTED_FEATURE, "the commands of a command buffer take and give no events");
   }
-  if (target->out_command) return FAIL(INVALID_OPERATION, "the command buffer is not updatable");
-  pthread_mutex_lock(&target->command_buffer->lock);
+  ur_exp_command_buffer_handle_t commands = target->command_buffer;
+  command_record_t *record = NULL;
+  if (target->out_command) {
+    if (!commands->desc.isUpdatable) {
+      return FAIL(INVALID_OPERATION, "the command buffer is not updatable");
+    }
+    RETURN_IF_FAILED(command_record_create(target, command, &record));
+  }
+  pthread_mutex_lock(&commands->lock);
   ur_result_t result = append(target, command);
-  pthread_mutex_unlock(&target->command_buffer->lock);
+  if (result == UR_RESULT_SUCCESS && record) {
+    command_record_attach(record, commands->nodes[commands->node_count - 1], &commands->records);
+    *target->out_command = record;
+    record = NULL;
+  }
+  pthread_mutex_unlock(&commands->lock);
+  command_records_destroy(record);
   return result;
 }
 

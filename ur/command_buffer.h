@@ -4,7 +4,7 @@
 
 #include <pthread.h>
 
-#include "command.h"
+#include "command_record.h"
 
 struct ur_exp_command_buffer_handle_t_ {
   handle_t handle;
@@ -16,7 +16,8 @@ struct ur_exp_command_buffer_handle_t_ {
   bool is_final;
   tac_event_t **nodes;  // by sync point; dropped when it is finalized
   uint32_t node_count, node_capacity;
-  tac_event_t *last_replay;  // replays run one after another, so this one ends last
+  command_record_t *records;  // of the commands whose handles were asked for
+  tac_event_t *last_replay;   // replays run one after another, so this one ends last
 };
 
 // The parameters that end every urCommandBufferAppend*, and the target that they make.

@@ -22,6 +22,13 @@ ur_result_t context_check_device(ur_context_handle_t context, ur_device_handle_t
   return FAIL(INVALID_DEVICE, "the device is not in the context");
 }
 
+ur_device_handle_t context_any_device(ur_context_handle_t context) {
+  for (uint32_t i = 0; i < context->device_count; i++) {
+    if (context->devices[i]->has_had_queue) return context->devices[i];
+  }
+  return context->devices[0];
+}
+
 ur_result_t urContextCreate(uint32_t count, const ur_device_handle_t *devices,
                             UNUSED const ur_context_properties_t *properties,
                             ur_context_handle_t *out_context) {
@@ -97,6 +104,7 @@ ur_result_t urContextGetNativeHandle(ur_context_handle_t context, ur_native_hand
   tac_native_device_t native;
   RETURN_IF_FAILED(device_get_native(context->devices[0], &native));
   if (!native.context) return FAIL(UNSUPPORTED_FEATURE, "the driver has no context handles");
+  device_offer_to_thread(context->devices[0]);
   *out_native = (ur_native_handle_t)native.context;
   return UR_RESULT_SUCCESS;
 }

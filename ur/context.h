@@ -23,4 +23,7 @@ struct ur_context_handle_t_ {
 // Fails unless `device` is one of the context's, or part of one.
 ur_result_t context_check_device(ur_context_handle_t context, ur_device_handle_t device);
 
+// For what names no device: one that is in use if there is any, since opening another is dear.
+ur_device_handle_t context_any_device(ur_context_handle_t context);
+
 #endif  // TACTUS_UR_CONTEXT_H_

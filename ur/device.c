@@ -53,6 +53,11 @@ void device_destroy(ur_device_handle_t device) {
   free(device);
 }
 
+void device_note_queue(ur_device_handle_t device) {
+  device->has_had_queue = true;
+  device_offer_to_thread(device);
+}
+
 ur_device_type_t device_type(ur_device_handle_t device) {
   switch (device->info.type) {
   case TAC_DEVICE_CPU:

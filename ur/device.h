@@ -36,6 +36,16 @@ static inline bool device_shares_across(ur_device_handle_t device) {
   return device_has(device, TAC_CAP_SHARED_MEMORY) && backend.shares_across_devices;
 }
 
+// Makes it current for native code if the thread has no such device: libraries count on that.
+static inline void device_offer_to_thread(ur_device_handle_t device) {
+  if (device_has(device, TAC_CAP_CURRENT_DEVICE)) {
+    tac_device_make_current(device->tactus, TAC_CURRENT_IF_NONE);
+  }
+}
+
+// Call it before a queue is made.
+void device_note_queue(ur_device_handle_t device);
+
 ur_device_type_t device_type(ur_device_handle_t device);
 
 // Stores up to `capacity` of its sub-devices, and gives their number.

@@ -1,8 +1,8 @@
 // The answers to urDeviceGetInfo. What Tactus does not know is refused, never given as 0.
 #include <string.h>
 
+#include "allocation.h"
 #include "device.h"
-#include "pool.h"
 #include "report.h"
 
 // Tactus does not tell these, so they are the least that a full-profile device has.
@@ -305,9 +305,10 @@ static ur_result_t answer_memory(ur_device_handle_t device, ur_device_info_t que
   case UR_DEVICE_INFO_MAX_MEM_ALLOC_SIZE:
     return ANSWER(answer, uint64_t, info->max_allocation_bytes);
   case UR_DEVICE_INFO_MEM_BASE_ADDR_ALIGN:
-    return ANSWER(answer, uint32_t,
-                  8 * (info->allocation_alignment < POOL_ALIGNMENT ? info->allocation_alignment
-                                                                   : POOL_ALIGNMENT));
+    return ANSWER(
+        answer, uint32_t,
+        8 * (info->allocation_alignment < ALLOCATION_ALIGNMENT ? info->allocation_alignment
+                                                               : ALLOCATION_ALIGNMENT));
   case UR_DEVICE_INFO_GLOBAL_MEM_CACHE_TYPE:
     return ANSWER(answer, ur_device_mem_cache_type_t,
                   info->cache_bytes ? UR_DEVICE_MEM_CACHE_TYPE_READ_WRITE_CACHE

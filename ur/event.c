@@ -1,10 +1,13 @@
 #include "event.h"
 
 #include <pthread.h>
+#include <search.h>
 #include <stdlib.h>
 
 #include "context.h"
 #include "device.h"
+#include "ownership.h"
+#include "queue.h"
 #include "report.h"
 #include "wait_list.h"
 
@@ -12,6 +15,7 @@
 
 struct event_pool_t {
   ur_context_handle_t context;
+  ur_device_handle_t device;
   ur_queue_handle_t _Atomic queue;  // null once closed
   pthread_mutex_t lock;             // guards the rest
   ur_event_handle_t spares;
@@ -19,12 +23,24 @@ struct event_pool_t {
   size_t user_count;  // live events, and 1 until it is closed
 };
 
+// The events whose native handles have been shown, by handle. If one comes back to be wrapped, the
+// new event has the same queue and the same times.
+static pthread_mutex_t shown_lock = PTHREAD_MUTEX_INITIALIZER;  // taken before a pool's
+static void *shown_events;
+
+static int compare_natives(const void *left, const void *right) {
+  uintptr_t first = (uintptr_t)((ur_event_handle_t)left)->shown_native;
+  uintptr_t second = (uintptr_t)((ur_event_handle_t)right)->shown_native;
+  return (first > second) - (first < second);
+}
+
 ur_result_t event_pool_create(ur_context_handle_t context, ur_queue_handle_t queue,
                               event_pool_t **out_pool) {
   event_pool_t *pool = calloc(1, sizeof *pool);
   if (!pool) return OUT_OF_MEMORY("a queue's events");
   urContextRetain(context);
   pool->context = context;
+  pool->device = queue ? queue->device : context_any_device(context);
   pool->queue = queue;
   pthread_mutex_init(&pool->lock, NULL);
   pool->user_count = 1;
@@ -76,6 +92,8 @@ ur_result_t event_create(event_pool_t *pool, ur_command_t type, ur_event_handle_
   event->tactus = NULL;
   event->type = type;
   event->pool = pool;
+  event->shown_native = NULL;
+  event->owned_native = 0;
   *out_event = event;
   return UR_RESULT_SUCCESS;
 }
@@ -86,7 +104,13 @@ ur_result_t urEventRetain(ur_event_handle_t event) {
 
 ur_result_t urEventRelease(ur_event_handle_t event) {
   if (!handle_release(&event->handle)) return UR_RESULT_SUCCESS;
+  if (event->shown_native) {
+    pthread_mutex_lock(&shown_lock);
+    tdelete(event, &shown_events, compare_natives);
+    pthread_mutex_unlock(&shown_lock);
+  }
   tac_event_release(event->tactus);
+  if (event->owned_native) native_give_up(NATIVE_EVENT, event->owned_native);
   leave_pool(event->pool, event);
   return UR_RESULT_SUCCESS;
 }
@@ -95,6 +119,7 @@ ur_result_t urEventWait(uint32_t count, const ur_event_handle_t *events) {
   if (count == 0) return FAIL(INVALID_VALUE, "there is no event to wait for");
   wait_list_t list;
   RETURN_IF_FAILED(wait_list_from_events(&list, count, events));
+  device_offer_to_thread(events[0]->pool->device);
   ur_result_t result = from_tactus(tac_event_wait(count, list.events, TAC_WAIT_FOREVER));
   wait_list_free(&list);
   return result;
@@ -191,6 +216,17 @@ ur_result_t urEventSetCallback(ur_event_handle_t event, ur_execution_info_t stat
   return result;
 }
 
+// One that cannot be listed comes back as any other native event does.
+static void list_as_shown(ur_event_handle_t event, void *native) {
+  pthread_mutex_lock(&shown_lock);
+  if (!event->shown_native) {
+    event->shown_native = native;
+    ur_event_handle_t *listed = tsearch(event, &shown_events, compare_natives);
+    if (!listed || *listed != event) event->shown_native = NULL;
+  }
+  pthread_mutex_unlock(&shown_lock);
+}
+
 ur_result_t urEventGetNativeHandle(ur_event_handle_t event, ur_native_handle_t *out_native) {
   void *native = NULL;
   tac_status_t status = tac_event_get_native(event->tactus, &native);
@@ -199,16 +235,34 @@ ur_result_t urEventGetNativeHandle(ur_event_handle_t event, ur_native_handle_t *
     status = tac_event_get_native(event->tactus, &native);
   }
   RETURN_IF_FAILED(from_tactus(status));
+  list_as_shown(event, native);
   *out_native = (ur_native_handle_t)native;
   return UR_RESULT_SUCCESS;
 }
 
-ur_result_t urEventCreateWithNativeHandle(ur_native_handle_t native, ur_context_handle_t context,
-                                          UNUSED const ur_event_native_properties_t *properties,
-                                          ur_event_handle_t *out_event) {
+// Leaves `out_event` alone unless the handle is that of a live event of the context.
+static ur_result_t wrap_shown(void *native, ur_context_handle_t context,
+                              ur_event_handle_t *out_event) {
+  const struct ur_event_handle_t_ key = {.shown_native = native};
+  ur_result_t result = UR_RESULT_SUCCESS;
+  pthread_mutex_lock(&shown_lock);
+  ur_event_handle_t *shown = tfind(&key, &shown_events, compare_natives);
+  if (shown && (*shown)->pool->context == context) {
+    result = event_create((*shown)->pool, (*shown)->type, out_event);
+    if (result == UR_RESULT_SUCCESS) {
+      tac_event_retain((*shown)->tactus);
+      (*out_event)->tactus = (*shown)->tactus;
+    }
+  }
+  pthread_mutex_unlock(&shown_lock);
+  return result;
+}
+
+static ur_result_t wrap_foreign(void *native, ur_context_handle_t context,
+                                ur_event_handle_t *out_event) {
   tac_event_t *tactus;
   RETURN_IF_FAILED(
-      from_tactus(tac_event_wrap(context->devices[0]->tactus, (void *)native, &tactus)));
+      from_tactus(tac_event_wrap(context_any_device(context)->tactus, native, &tactus)));
   event_pool_t *pool;
   ur_result_t result = event_pool_create(context, NULL, &pool);
   if (result == UR_RESULT_SUCCESS) {
@@ -221,4 +275,15 @@ ur_result_t urEventCreateWithNativeHandle(ur_native_handle_t native, ur_context_
     tac_event_release(tactus);
   }
   return result;
+}
+
+ur_result_t urEventCreateWithNativeHandle(ur_native_handle_t native, ur_context_handle_t context,
+                                          const ur_event_native_properties_t *properties,
+                                          ur_event_handle_t *out_event) {
+  ur_event_handle_t event = NULL;
+  RETURN_IF_FAILED(wrap_shown((void *)native, context, &event));
+  if (!event) RETURN_IF_FAILED(wrap_foreign((void *)native, context, &event));
+  if (properties && properties->isNativeHandleOwned) event->owned_native = native;
+  *out_event = event;
+  return UR_RESULT_SUCCESS;
 }

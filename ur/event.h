@@ -13,9 +13,11 @@ struct ur_event_handle_t_ {
   ur_command_t type;
   event_pool_t *pool;
   ur_event_handle_t next_spare;
+  void *shown_native;               // while it is listed as the event behind that handle
+  ur_native_handle_t owned_native;  // handed over by the client, or 0
 };
 
-// Retains the context. `queue` is optional, and only an answer to queries.
+// Retains the context. `queue` is optional, and is not retained.
 ur_result_t event_pool_create(ur_context_handle_t context, ur_queue_handle_t queue,
                               event_pool_t **out_pool);
 void event_pool_close(event_pool_t *pool);

@@ -7,7 +7,6 @@
 
 #include "adapter.h"
 #include "device.h"
-#include "pool.h"
 #include "report.h"
 
 static ur_platform_handle_t platforms;
@@ -19,11 +18,7 @@ static ur_platform_handle_t platform_for(ur_device_handle_t device, uint32_t cap
     if ((*link)->devices[0]->info.platform_index == device->info.platform_index) return *link;
   }
   ur_platform_handle_t platform = calloc(1, sizeof *platform + capacity * sizeof device);
-  if (platform) platform->pool = pool_create(platform, capacity);
-  if (!platform || !platform->pool) {
-    free(platform);
-    return NULL;
-  }
+  if (!platform) return NULL;
   handle_init(&platform->handle);
   return *link = platform;
 }
@@ -77,10 +72,10 @@ ur_platform_handle_t platform_list(void) {
   return platforms;
 }
 
-ur_result_t platform_wait(ur_platform_handle_t platform, ur_device_handle_t skipped) {
+ur_result_t platform_wait(ur_platform_handle_t platform) {
   for (uint32_t i = 0; i < platform->device_count; i++) {
     ur_device_handle_t device = platform->devices[i];
-    if (device == skipped || !device->has_had_queue) continue;
+    if (!device->has_had_queue) continue;
     tac_event_t *marker = NULL;
     tac_status_t status = tac_device_marker(device->tactus, &marker);
     if (status == TAC_OK) status = tac_event_wait(1, &marker, TAC_WAIT_FOREVER);

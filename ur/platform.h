@@ -4,12 +4,9 @@
 
 #include "api.h"
 
-typedef struct pool_t pool_t;
-
 struct ur_platform_handle_t_ {
   handle_t handle;
   ur_platform_handle_t next;
-  pool_t *pool;
   uint32_t device_count;  // at least 1, and with sub-devices
   ur_device_handle_t devices[];
 };
@@ -17,7 +14,7 @@ struct ur_platform_handle_t_ {
 // The first platform, or null.
 ur_platform_handle_t platform_list(void);
 
-// Waits for the work enqueued so far on the platform's devices, except on `skipped` (optional).
-ur_result_t platform_wait(ur_platform_handle_t platform, ur_device_handle_t skipped);
+// Waits for the work enqueued so far on the platform's devices.
+ur_result_t platform_wait(ur_platform_handle_t platform);
 
 #endif  // TACTUS_UR_PLATFORM_H_

@@ -5,21 +5,22 @@
 #include "command_buffer.h"
 #include "context.h"
 #include "device.h"
+#include "native_scope.h"
+#include "ownership.h"
 #include "report.h"
 
 #define BOTH_PRIORITIES (UR_QUEUE_FLAG_PRIORITY_LOW | UR_QUEUE_FLAG_PRIORITY_HIGH)
 #define BOTH_SUBMISSIONS (UR_QUEUE_FLAG_SUBMISSION_BATCHED | UR_QUEUE_FLAG_SUBMISSION_IMMEDIATE)
-#define REFUSED_FLAGS                                                                             \
-  (UR_QUEUE_FLAG_ON_DEVICE | UR_QUEUE_FLAG_ON_DEVICE_DEFAULT | UR_QUEUE_FLAG_USE_DEFAULT_STREAM | \
-   UR_QUEUE_FLAG_SYNC_WITH_DEFAULT_STREAM)
+#define ON_DEVICE (UR_QUEUE_FLAG_ON_DEVICE | UR_QUEUE_FLAG_ON_DEVICE_DEFAULT)
+#define DEFAULT_STREAM (UR_QUEUE_FLAG_USE_DEFAULT_STREAM | UR_QUEUE_FLAG_SYNC_WITH_DEFAULT_STREAM)
 
 static ur_result_t describe(ur_queue_flags_t flags, tac_queue_desc_t *out_desc) {
   if ((flags & BOTH_PRIORITIES) == BOTH_PRIORITIES ||
       (flags & BOTH_SUBMISSIONS) == BOTH_SUBMISSIONS) {
     return FAIL(INVALID_QUEUE_PROPERTIES, "the queue's flags contradict each other");
   }
-  if (flags & REFUSED_FLAGS) {
-    return FAIL(INVALID_QUEUE_PROPERTIES, "Tactus has no on-device queues and no default stream");
+  if (flags & ON_DEVICE) {
+    return FAIL(INVALID_QUEUE_PROPERTIES, "Tactus has no on-device queues");
   }
   *out_desc = (tac_queue_desc_t){.struct_size = sizeof *out_desc};
   if (flags & UR_QUEUE_FLAG_OUT_OF_ORDER_EXEC_MODE_ENABLE)
@@ -43,7 +44,7 @@ static ur_result_t create(ur_context_handle_t context, ur_device_handle_t device
   queue->context = context;
   queue->device = device;
   queue->flags = flags;
-  device->has_had_queue = true;
+  device_note_queue(device);
   tac_status_t status = native
                             ? tac_queue_wrap(device->tactus, (void *)*native, &desc, &queue->tactus)
                             : tac_queue_create(device->tactus, &desc, &queue->tactus);
@@ -62,7 +63,11 @@ static ur_result_t create(ur_context_handle_t context, ur_device_handle_t device
 
 ur_result_t urQueueCreate(ur_context_handle_t context, ur_device_handle_t device,
                           const ur_queue_properties_t *properties, ur_queue_handle_t *out_queue) {
-  return create(context, device, properties ? properties->flags : 0, NULL, out_queue);
+  ur_queue_flags_t flags = properties ? properties->flags : 0;
+  // A driver without a default stream has no work there to keep order with.
+  const ur_native_handle_t default_stream = 0;
+  bool uses_default = (flags & DEFAULT_STREAM) && device_has(device, TAC_CAP_DEFAULT_QUEUE);
+  return create(context, device, flags, uses_default ? &default_stream : NULL, out_queue);
 }
 
 ur_result_t urQueueRetain(ur_queue_handle_t queue) {
@@ -73,12 +78,14 @@ ur_result_t urQueueRelease(ur_queue_handle_t queue) {
   if (!handle_release(&queue->handle)) return UR_RESULT_SUCCESS;
   tac_queue_flush(queue->tactus);
   tac_queue_release(queue->tactus);
+  native_give_up(NATIVE_QUEUE, queue->owned_native);
   event_pool_close(queue->events);
   free(queue);
   return UR_RESULT_SUCCESS;
 }
 
 ur_result_t urQueueFinish(ur_queue_handle_t queue) {
+  device_offer_to_thread(queue->device);
   return from_tactus(tac_queue_finish(queue->tactus));
 }
 
@@ -112,10 +119,19 @@ ur_result_t urQueueGetInfo(ur_queue_handle_t queue, ur_queue_info_t query, size_
 
 ur_result_t urQueueGetNativeHandle(ur_queue_handle_t queue, ur_queue_native_desc_t *desc,
                                    ur_native_handle_t *out_native) {
+  // The SYCL runtime gives a recorded function a queue of its own making, and the function may ask
+  // the program's instead.
+  const native_scope_t *scope = native_scope_get();
+  bool is_recording = scope && !scope->queue && scope->device == queue->device;
   void *native;
-  RETURN_IF_FAILED(from_tactus(tac_queue_get_native(queue->tactus, &native)));
+  if (is_recording || (scope && scope->queue == queue)) {
+    native = scope->target->queue;
+  } else {
+    device_offer_to_thread(queue->device);
+    RETURN_IF_FAILED(from_tactus(tac_queue_get_native(queue->tactus, &native)));
+  }
   if (backend.describes_native_queues && desc && desc->pNativeData) {
-    *(int32_t *)desc->pNativeData = 1;
+    *(int32_t *)desc->pNativeData = !is_recording;
   }
   *out_native = (ur_native_handle_t)native;
   return UR_RESULT_SUCCESS;
@@ -139,7 +155,10 @@ ur_result_t urQueueCreateWithNativeHandle(ur_native_handle_t native, ur_context_
     return FAIL(UNSUPPORTED_FEATURE, "only an immediate command list can become a queue");
   }
   flags &= ~(ur_queue_flags_t)UR_QUEUE_FLAG_OUT_OF_ORDER_EXEC_MODE_ENABLE;
-  return create(context, device ? device : context->devices[0], flags, &native, out_queue);
+  RETURN_IF_FAILED(
+      create(context, device ? device : context->devices[0], flags, &native, out_queue));
+  if (properties && properties->isNativeHandleOwned) (*out_queue)->owned_native = native;
+  return UR_RESULT_SUCCESS;
 }
 
 ur_result_t urEnqueueEventsWait(ur_queue_handle_t queue, ENQUEUE_PARAMETERS) {

@@ -11,6 +11,7 @@ struct ur_queue_handle_t_ {
   ur_device_handle_t device;
   event_pool_t *events;
   ur_queue_flags_t flags;
+  ur_native_handle_t owned_native;  // handed over by the client, or 0
 };
 
 #endif  // TACTUS_UR_QUEUE_H_

@@ -4,11 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "allocation.h"
 #include "buffer.h"
 #include "command_buffer.h"
 #include "device.h"
-#include "platform.h"
-#include "pool.h"
 #include "queue.h"
 #include "report.h"
 
@@ -47,8 +46,7 @@ static ur_result_t prepare_side(const target_t *target, side_t *side, ur_rect_re
   }
   side->origin.x = offset;
   if (!side->buffer) {
-    return pool_check_range(target->context->platform->pool, (const char *)side->pointer + offset,
-                            bytes);
+    return allocation_check_range((const char *)side->pointer + offset, bytes);
   }
   RETURN_IF_FAILED(buffer_check_range(side->buffer, offset, bytes));
   return buffer_place(side->buffer, target->device,

@@ -1,14 +1,13 @@
-// Unified shared memory: allocations from the platform's pool.
+// Unified shared memory.
 #include <unistd.h>
 
+#include "allocation.h"
 #include "context.h"
 #include "device.h"
-#include "platform.h"
-#include "pool.h"
 #include "report.h"
 
-// Tactus calls such a size out of memory, and the pool would wait in vain to make room for it. Only
-// host memory may be larger than the device's largest allocation.
+// Tactus calls such a size out of memory, where UR calls it invalid. Only host memory may be larger
+// than the device's largest allocation.
 static bool exceeds_memory(ur_device_handle_t device, tac_memory_kind_t kind, size_t bytes) {
   if (bytes <= device->info.max_allocation_bytes) return false;
   uint64_t host_bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
@@ -30,12 +29,12 @@ static ur_result_t allocate(ur_context_handle_t context, ur_device_handle_t devi
   if (bytes == 0 || exceeds_memory(device, kind, bytes)) {
     return FAIL(INVALID_USM_SIZE, "%s cannot allocate %zu bytes", device->info.id, bytes);
   }
-  return pool_allocate(context->platform->pool, device, kind, bytes, alignment, out_pointer);
+  return allocation_create(device, kind, bytes, alignment, out_pointer);
 }
 
 ur_result_t urUSMHostAlloc(ur_context_handle_t context, const ur_usm_desc_t *desc,
                            UNUSED ur_usm_pool_handle_t pool, size_t bytes, void **out_pointer) {
-  return allocate(context, context->devices[0], TAC_MEMORY_HOST, desc, bytes, out_pointer);
+  return allocate(context, context_any_device(context), TAC_MEMORY_HOST, desc, bytes, out_pointer);
 }
 
 ur_result_t urUSMDeviceAlloc(ur_context_handle_t context, ur_device_handle_t device,
@@ -50,8 +49,8 @@ ur_result_t urUSMSharedAlloc(ur_context_handle_t context, ur_device_handle_t dev
   return allocate(context, device, TAC_MEMORY_SHARED, desc, bytes, out_pointer);
 }
 
-ur_result_t urUSMFree(ur_context_handle_t context, void *pointer) {
-  return pointer ? pool_free(context->platform->pool, pointer, true) : UR_RESULT_SUCCESS;
+ur_result_t urUSMFree(UNUSED ur_context_handle_t context, void *pointer) {
+  return pointer ? allocation_free(pointer) : UR_RESULT_SUCCESS;
 }
 
 ur_result_t urUSMGetMemAllocInfo(ur_context_handle_t context, const void *pointer,
@@ -62,7 +61,7 @@ ur_result_t urUSMGetMemAllocInfo(ur_context_handle_t context, const void *pointe
                                         [TAC_MEMORY_HOST] = UR_USM_TYPE_HOST,
                                         [TAC_MEMORY_SHARED] = UR_USM_TYPE_SHARED};
   answer_t answer = {capacity, out_value, out_bytes};
-  allocation_t found = pool_find(context->platform->pool, pointer);
+  allocation_t found = allocation_find(context, pointer);
   if (query == UR_USM_ALLOC_INFO_TYPE) return ANSWER(answer, ur_usm_type_t, types[found.kind]);
   if (!found.base) return FAIL(INVALID_MEM_OBJECT, "%p is not in a USM allocation", pointer);
   switch (query) {
@@ -80,9 +79,9 @@ ur_result_t urUSMGetMemAllocInfo(ur_context_handle_t context, const void *pointe
 ur_result_t urUSMContextMemcpyExp(ur_context_handle_t context, void *destination,
                                   const void *source, size_t bytes) {
   if (bytes == 0) return FAIL(INVALID_SIZE, "the copy is empty");
-  RETURN_IF_FAILED(pool_check_range(context->platform->pool, destination, bytes));
-  RETURN_IF_FAILED(pool_check_range(context->platform->pool, source, bytes));
-  return device_copy_now(context->devices[0], destination, source, bytes);
+  RETURN_IF_FAILED(allocation_check_range(destination, bytes));
+  RETURN_IF_FAILED(allocation_check_range(source, bytes));
+  return device_copy_now(context_any_device(context), destination, source, bytes);
 }
 
 // These two only promise faster copies of a host range. The SYCL runtime throws if they fail.

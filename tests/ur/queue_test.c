@@ -43,8 +43,6 @@ TEST_CASE(device, answers_every_query_consistently) {
            65536);
   ur_sampler_handle_t sampler;
   FAILS(urSamplerCreate(client.context, &(ur_sampler_desc_t){0}, &sampler), UNSUPPORTED_FEATURE);
-  FAILS(urEnqueueNativeCommandExp(client.queues[0], NULL, NULL, 0, NULL, NULL, 0, NULL, NULL),
-        UNSUPPORTED_FEATURE);
   client_close(&client);
 }
 
@@ -60,7 +58,7 @@ TEST_CASE(adapter, names_the_cause_of_a_failure) {
   void *pointer;
   OK(urAdapterSetLoggerCallback(client.adapter, keep_message, logged, UR_LOGGER_LEVEL_WARN));
   sim_fault_arm("cuMemAlloc", 0, 1, SIM_FAULT_DEFAULT);
-  FAILS(urUSMDeviceAlloc(client.context, client.devices[0], NULL, NULL, 2 << 20, &pointer),
+  FAILS(urUSMDeviceAlloc(client.context, client.devices[0], NULL, NULL, 300 << 20, &pointer),
         ADAPTER_SPECIFIC);
   sim_fault_disarm();
   FAILS(urAdapterGetLastError(client.adapter, &message, &code), ADAPTER_SPECIFIC);
@@ -242,11 +240,12 @@ TEST_CASE(event, calls_back_after_its_release) {
 TEST_CASE(kernel, launches_make_no_events_unasked_and_reuse_those_asked_for) {
   client_t client = client_open(1);
   ur_kernel_handle_t empty = client_kernel(&client, "empty");
-  uint64_t launches = sim_call_count("cuLaunchKernel");
+  uint64_t launches = sim_device_kernel_count(sim_device_get("cuda", 0));
   uint64_t records = sim_call_count("cuEventRecord");
   for (int i = 0; i < 1000; i++) client_launch(client.queues[0], empty, 1, NULL);
-  CHECK_EQ(sim_call_count("cuLaunchKernel") - launches, 1000);
-  CHECK_LE(sim_call_count("cuEventRecord") - records, 4);
+  OK(urQueueFinish(client.queues[0]));
+  CHECK_EQ(sim_device_kernel_count(sim_device_get("cuda", 0)) - launches, 1000);
+  CHECK_LE(sim_call_count("cuEventRecord") - records, 100);  // batches take a few
 
   ur_event_handle_t events[2];
   for (int i = 0; i < 2; i++) {
@@ -343,4 +342,18 @@ TEST_CASE(context, lives_until_its_last_object_is_released) {
   OK(urEventRelease(event));
   CHECK(deleted);
   CHECK_EQ(sim_misuse_count(), 0);
+}
+
+TEST_CASE(adapter, logs_the_queries_that_it_refuses) {
+  client_t client = client_open(1);
+  char message[256] = "";
+  size_t bytes;
+  OK(urAdapterSetLoggerCallback(client.adapter, keep_message, message, UR_LOGGER_LEVEL_ERROR));
+  FAILS(urDeviceGetInfo(client.devices[0], UR_DEVICE_INFO_GPU_EU_COUNT, 0, NULL, &bytes),
+        UNSUPPORTED_ENUMERATION);
+  CHECK_STR_CONTAINS(message, "urDeviceGetInfo has no answer to the query");
+  FAILS(urContextGetInfo(client.context, 1000, 0, NULL, &bytes), UNSUPPORTED_ENUMERATION);
+  CHECK_STR_EQ(message, "urContextGetInfo has no answer to the query 1000");
+  OK(urAdapterSetLoggerCallback(client.adapter, NULL, NULL, UR_LOGGER_LEVEL_QUIET));
+  client_close(&client);
 }
