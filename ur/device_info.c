@@ -27,6 +27,13 @@ SAME_BIT(TAC_SCOPE_SYSTEM, UR_MEMORY_SCOPE_CAPABILITY_FLAG_SYSTEM);
   (UR_DEVICE_USM_ACCESS_CAPABILITY_FLAG_CONCURRENT_ACCESS | \
    UR_DEVICE_USM_ACCESS_CAPABILITY_FLAG_ATOMIC_CONCURRENT_ACCESS)
 
+#define UPDATES                                                       \
+  (UR_DEVICE_COMMAND_BUFFER_UPDATE_CAPABILITY_FLAG_KERNEL_ARGUMENTS | \
+   UR_DEVICE_COMMAND_BUFFER_UPDATE_CAPABILITY_FLAG_KERNEL_HANDLE |    \
+   UR_DEVICE_COMMAND_BUFFER_UPDATE_CAPABILITY_FLAG_LOCAL_WORK_SIZE |  \
+   UR_DEVICE_COMMAND_BUFFER_UPDATE_CAPABILITY_FLAG_GLOBAL_WORK_SIZE | \
+   UR_DEVICE_COMMAND_BUFFER_UPDATE_CAPABILITY_FLAG_GLOBAL_WORK_OFFSET)
+
 // For the optional queries, where Tactus gives 0 if the driver does not tell.
 static ur_result_t answer_if_known(answer_t answer, uint32_t value) {
   return value ? ANSWER(answer, uint32_t, value) : UR_RESULT_ERROR_UNSUPPORTED_ENUMERATION;
@@ -148,8 +155,6 @@ static ur_result_t answer_partitioning(ur_device_handle_t device, ur_device_info
                            : 0);
   case UR_DEVICE_INFO_PARTITION_TYPE:
     return answer_bytes(answer, &by_domain, device->parent ? sizeof by_domain : 0);
-  case UR_DEVICE_INFO_COMPONENT_DEVICES:
-    return answer_bytes(answer, NULL, 0);
   case UR_DEVICE_INFO_COMPOSITE_DEVICE:
     return ANSWER(answer, ur_device_handle_t, NULL);
   default:
@@ -221,6 +226,12 @@ static ur_result_t answer_execution(ur_device_handle_t device, ur_device_info_t 
     return ANSWER(answer, ur_bool_t, device_has(device, TAC_CAP_SPEC_CONSTANTS));
   case UR_DEVICE_INFO_GLOBAL_VARIABLE_SUPPORT:
     return ANSWER(answer, ur_bool_t, device_has(device, TAC_CAP_PROGRAM_GLOBALS));
+  case UR_DEVICE_INFO_VIRTUAL_MEMORY_SUPPORT:
+    return ANSWER(answer, ur_bool_t, device_has(device, TAC_CAP_VIRTUAL_MEMORY));
+  case UR_DEVICE_INFO_ENQUEUE_NATIVE_COMMAND_SUPPORT_EXP:
+    return ANSWER(answer, ur_bool_t, device_has(device, TAC_CAP_NATIVE_COMMANDS));
+  case UR_DEVICE_INFO_COMMAND_BUFFER_UPDATE_CAPABILITIES_EXP:
+    return ANSWER(answer, ur_device_command_buffer_update_capability_flags_t, UPDATES);
   case UR_DEVICE_INFO_USE_NATIVE_ASSERT:
     return ANSWER(answer, ur_bool_t,
                   !device_takes(device, TAC_IMAGE_SPIRV) ||
@@ -234,6 +245,7 @@ static ur_result_t answer_execution(ur_device_handle_t device, ur_device_info_t 
   case UR_DEVICE_INFO_MULTI_DEVICE_COMPILE_SUPPORT_EXP:
   case UR_DEVICE_INFO_COMMAND_BUFFER_SUPPORT_EXP:
   case UR_DEVICE_INFO_TIMESTAMP_RECORDING_SUPPORT_EXP:
+  case UR_DEVICE_INFO_ASYNC_USM_ALLOCATIONS_SUPPORT_EXP:
   case UR_DEVICE_INFO_USM_P2P_SUPPORT_EXP:
   case UR_DEVICE_INFO_USM_CONTEXT_MEMCPY_SUPPORT_EXP:
     return ANSWER(answer, ur_bool_t, true);
@@ -369,7 +381,6 @@ static ur_result_t answer_absent_features(UNUSED ur_device_handle_t device, ur_d
   case UR_DEVICE_INFO_ASYNC_BARRIER:
   case UR_DEVICE_INFO_MEM_CHANNEL_SUPPORT:
   case UR_DEVICE_INFO_HOST_PIPE_READ_WRITE_SUPPORT:
-  case UR_DEVICE_INFO_VIRTUAL_MEMORY_SUPPORT:
   case UR_DEVICE_INFO_ESIMD_SUPPORT:
   case UR_DEVICE_INFO_USM_POOL_SUPPORT:
   case UR_DEVICE_INFO_COMMAND_BUFFER_EVENT_SUPPORT_EXP:
@@ -395,9 +406,7 @@ static ur_result_t answer_absent_features(UNUSED ur_device_handle_t device, ur_d
   case UR_DEVICE_INFO_BINDLESS_SAMPLE_1D_USM_SUPPORT_EXP:
   case UR_DEVICE_INFO_BINDLESS_SAMPLE_2D_USM_SUPPORT_EXP:
   case UR_DEVICE_INFO_BINDLESS_IMAGES_GATHER_SUPPORT_EXP:
-  case UR_DEVICE_INFO_ENQUEUE_NATIVE_COMMAND_SUPPORT_EXP:
   case UR_DEVICE_INFO_LOW_POWER_EVENTS_SUPPORT_EXP:
-  case UR_DEVICE_INFO_ASYNC_USM_ALLOCATIONS_SUPPORT_EXP:
   case UR_DEVICE_INFO_MEMORY_EXPORT_EXPORTABLE_DEVICE_MEM_EXP:
     return ANSWER(answer, ur_bool_t, false);
   case UR_DEVICE_INFO_MAX_READ_IMAGE_ARGS:
@@ -407,7 +416,6 @@ static ur_result_t answer_absent_features(UNUSED ur_device_handle_t device, ur_d
   case UR_DEVICE_INFO_IMAGE_PITCH_ALIGN_EXP:
   case UR_DEVICE_INFO_MIPMAP_MAX_ANISOTROPY_EXP:
   case UR_DEVICE_INFO_QUEUE_ON_DEVICE_PROPERTIES:
-  case UR_DEVICE_INFO_COMMAND_BUFFER_UPDATE_CAPABILITIES_EXP:
   case UR_DEVICE_INFO_2D_BLOCK_ARRAY_CAPABILITIES_EXP:
     return ANSWER(answer, uint32_t, 0);
   case UR_DEVICE_INFO_IMAGE2D_MAX_WIDTH:
