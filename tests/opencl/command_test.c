@@ -143,6 +143,19 @@ TEST_CASE(command, arguments_of_another_kind_are_converted_or_refused) {
   CHECK_STR_CONTAINS(tac_error_message(), "must be a pointer, not local memory");
 }
 
+TEST_CASE(command, a_gpu_keeps_one_native_kernel_for_each_set_of_null_arguments) {
+  layer.as_gpu = true;
+  const fixture_t *fixture = fixture_open();
+  long objects[2];
+  for (size_t round = 0; round < 2; round++) {
+    for (uint32_t which = 0; which < 4; which++)
+      CHECK_EQ(fixture_pass_nulls(fixture, which), which);
+    REQUIRE_OK(tac_device_trim(fixture->device));
+    objects[round] = layer.live_objects;
+  }
+  CHECK_LE(objects[1], objects[0] + 2);  // The clock may have got its queue and a probe.
+}
+
 enum { ROWS = 5000, ROW_BYTES = 39, PITCH = 43, REGION_BYTES = ROWS * PITCH };
 
 TEST_CASE(command, many_rows_take_few_commands) {

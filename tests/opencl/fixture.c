@@ -9,6 +9,7 @@ const char fixture_source[] =
     "  for (int i = 0; i < 3000000; i++) v = v * 1664525 + (v >> 7);\n"
     "  *x = v;\n"
     "}\n"
+    "kernel void nulls(global uint *x, global uint *a, global uint *b) { *x = !a + 2 * !b; }\n"
     "typedef struct { ulong address; } holder;\n"
     "kernel void follow(holder h, uint v) { *(global uint *)h.address = v; }\n";
 
@@ -65,6 +66,7 @@ const fixture_t *fixture_open(void) {
   REQUIRE_OK(fixture_build(fixture.device, fixture_source, 0, &fixture.program));
   REQUIRE_OK(tac_kernel_create(fixture.program, "update", &fixture.update));
   REQUIRE_OK(tac_kernel_create(fixture.program, "spin", &fixture.spin));
+  REQUIRE_OK(tac_kernel_create(fixture.program, "nulls", &fixture.nulls));
   REQUIRE_OK(tac_kernel_create(fixture.program, "follow", &fixture.follow));
   REQUIRE_OK(tac_memory_allocate(fixture.device, TAC_MEMORY_DEVICE, sizeof *fixture.word, 0,
                                  (void **)&fixture.word));
@@ -109,6 +111,15 @@ tac_event_t *fixture_spin(const fixture_t *fixture, tac_queue_t *queue) {
   tac_event_t *event = NULL;
   REQUIRE_OK(tac_queue_launch(queue, &launch, 0, NULL, &event));
   return event;
+}
+
+uint32_t fixture_pass_nulls(const fixture_t *fixture, uint32_t which) {
+  const tac_arg_t args[] = {tac_kernels_pointer(fixture->word),
+                            tac_kernels_pointer(which & 1 ? NULL : fixture->word),
+                            tac_kernels_pointer(which & 2 ? NULL : fixture->word)};
+  const tac_launch_t launch = tac_kernels_launch(fixture->nulls, 1, args, 3);
+  REQUIRE_OK(tac_queue_launch(fixture->queue, &launch, 0, NULL, NULL));
+  return fixture_read(fixture, fixture->word);
 }
 
 uint32_t fixture_read(const fixture_t *fixture, const uint32_t *word) {

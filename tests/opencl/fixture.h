@@ -17,6 +17,7 @@ void fixture_require_ok(const char *file, int line, const char *call, tac_status
 // Kernels for one work-item:
 //   update(uint *x, uint a, uint b)   *x = *x * a + b
 //   spin(uint *x)                     takes a few milliseconds
+//   nulls(uint *x, uint *a, uint *b)  *x = a bit for each of the others that is null
 //   follow(struct {uint *x;}, uint v)  *x = v
 extern const char fixture_source[];
 
@@ -27,7 +28,7 @@ typedef struct {
   cl_context context;
   tac_queue_t *queue;  // In order, with profiling.
   tac_program_t *program;
-  tac_kernel_t *update, *spin, *follow;
+  tac_kernel_t *update, *spin, *nulls, *follow;
   uint32_t *word;  // Device memory.
 } fixture_t;
 
@@ -57,6 +58,7 @@ tac_status_t fixture_build(tac_device_t *device, const char *source, uint32_t fl
 tac_status_t fixture_update(const fixture_t *fixture, tac_queue_t *queue, uint32_t a, uint32_t b,
                             tac_event_t *wait, tac_event_t **out_event);
 tac_event_t *fixture_spin(const fixture_t *fixture, tac_queue_t *queue);
+uint32_t fixture_pass_nulls(const fixture_t *fixture, uint32_t which);
 uint32_t fixture_read(const fixture_t *fixture, const uint32_t *word);
 
 // These wait for the event and release it.

@@ -75,15 +75,21 @@ TEST_CASE(buffer, wrapped_works_in_copies_and_fills) {
   const uint32_t values[] = {70, 71, 72};
   REQUIRE_OK(tac_queue_copy(queue, second.words + 1, first.words + 100, 4, 0, NULL, NULL));
   REQUIRE_OK(tac_queue_copy(queue, second.words + 2, values, 4, 0, NULL, NULL));
-  REQUIRE_OK(tac_queue_copy(queue, fixture->word, first.words + 200, 4, 0, NULL, NULL));
-  REQUIRE_OK(fixture_update(fixture, queue, 1, 1, NULL, NULL));
-  REQUIRE_OK(tac_queue_copy(queue, second.words + 3, fixture->word, 4, 0, NULL, NULL));
+  uint32_t *svm = clSVMAlloc(fixture->context, CL_MEM_READ_WRITE, 4, 0);
+  uint32_t *const between[] = {fixture->word, svm};
+  for (size_t i = 0; i < 2; i++) {
+    REQUIRE_OK(tac_queue_copy(queue, between[i], second.words + 3, 4, 0, NULL, NULL));
+    REQUIRE_OK(update(fixture, between[i], 10, 1));
+    REQUIRE_OK(tac_queue_copy(queue, second.words + 3, between[i], 4, 0, NULL, NULL));
+  }
   REQUIRE_OK(tac_queue_fill(queue, second.words + 4, &values[1], 4, 8, 0, NULL, NULL));
   REQUIRE_OK(tac_queue_fill(queue, second.words + 7, values, 12, 24, 0, NULL, NULL));
-  const uint32_t expected[] = {0, 100, 70, 201, 71, 71, 6, 70, 71, 72, 70, 71, 72, 13};
+  const uint32_t expected[] = {0, 100, 70, 311, 71, 71, 6, 70, 71, 72, 70, 71, 72, 13};
   for (size_t i = 0; i < sizeof expected / sizeof *expected; i++) {
     CHECK_EQ(fixture_read(fixture, second.words + i), expected[i]);
   }
+
+  clSVMFree(fixture->context, svm);
 
   // So many short rows would go to a kernel, which cannot take a buffer at such an offset.
   const tac_copy_t rows = {.struct_size = sizeof rows,

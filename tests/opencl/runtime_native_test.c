@@ -192,24 +192,8 @@ TEST_CASE(native, a_kernel_is_wrapped_with_its_name_and_program) {
 
 TEST_CASE(native, any_pointer_argument_may_be_null_at_any_launch) {
   const fixture_t *fixture = fixture_shared();
-  tac_program_t *program = NULL;
-  tac_kernel_t *kernel = NULL;
-  REQUIRE_OK(fixture_build(fixture->device,
-                           "kernel void nulls(global uint *out, global uint *a, global uint *b) {\n"
-                           "  *out = (a == 0) + 2 * (b == 0);\n"
-                           "}\n",
-                           0, &program));
-  REQUIRE_OK(tac_kernel_create(program, "nulls", &kernel));
-  for (uint32_t round = 0; round < 8; round++) {
-    const tac_arg_t args[] = {tac_kernels_pointer(fixture->word),
-                              tac_kernels_pointer(round & 1 ? NULL : fixture->word),
-                              tac_kernels_pointer(round & 2 ? NULL : fixture->word)};
-    const tac_launch_t launch = tac_kernels_launch(kernel, 1, args, 3);
-    REQUIRE_OK(tac_queue_launch(fixture->queue, &launch, 0, NULL, NULL));
-    CHECK_EQ(fixture_read(fixture, fixture->word), round % 4);
-  }
-  REQUIRE_OK(tac_kernel_release(kernel));
-  REQUIRE_OK(tac_program_release(program));
+  for (uint32_t round = 0; round < 8; round++)
+    CHECK_EQ(fixture_pass_nulls(fixture, round % 4), round % 4);
 }
 
 TEST_CASE(native, a_cpu_takes_more_bytes_of_arguments_than_its_driver_says) {
