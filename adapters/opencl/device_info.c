@@ -361,7 +361,7 @@ void ocl_device_init(tac_adapter_device_t *device, ocl_platform_t *platform, cl_
   device->id = id;
   device->desc = (tac_adapter_device_desc_t){
       .struct_size = sizeof device->desc,
-      .flags = TAC_ADAPTER_PEER_WAITS | TAC_ADAPTER_CHOOSES_LOCAL_SIZE,
+      .flags = TAC_ADAPTER_PEER_WAITS | TAC_ADAPTER_EXACT_STAMPS | TAC_ADAPTER_CHOOSES_LOCAL_SIZE,
       .device = device,
       .info = &device->info,
       .ticks_per_second = 1000000000,

@@ -56,10 +56,10 @@ void ocl_event_destroy(tac_adapter_event_t *event) {
 }
 
 void ocl_event_bind(tac_adapter_event_t *event, tac_adapter_lane_t *lane, ocl_span_t span,
-                    tac_command_kind_t kind) {
+                    bool instant) {
   ocl_span_release(&event->span);
   event->span = span;
-  event->kind = kind;
+  event->instant = instant;
   event->earlier_error = ocl_lane_note_watched(lane);
   if (event->lane == lane) return;
   if (event->lane) ocl_lane_release(event->lane);
@@ -139,10 +139,7 @@ tac_status_t ocl_event_get_stamps(tac_adapter_event_t *event, tac_adapter_stamps
   tac_status_t status =
       ocl_native_event_read(span->last, CL_PROFILING_COMMAND_END, &out_stamps->end_ticks);
   out_stamps->start_ticks = out_stamps->end_ticks;
-  if (status != TAC_OK || event->kind == TAC_COMMAND_MARKER) return status;
-  if (event->kind != TAC_COMMAND_PREFETCH && event->kind != TAC_COMMAND_NATIVE) {
-    out_stamps->flags |= TAC_STAMPS_EXACT;
-  }
+  if (status != TAC_OK || event->instant) return status;
   return ocl_native_event_read(span->first ? span->first : span->last, CL_PROFILING_COMMAND_START,
                                &out_stamps->start_ticks);
 }

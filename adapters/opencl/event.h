@@ -8,9 +8,9 @@ struct tac_adapter_event {
   ocl_span_t span;
   tac_adapter_lane_t *lane;  // Retained. NULL before the first submit, and for a wrapped event.
   tac_adapter_device_t *device;
-  tac_command_kind_t kind;
   cl_int earlier_error;  // See ocl_lane_note_watched().
   bool timed;
+  bool instant;        // Of a marker: its start is its end.
   bool is_user_event;  // A wrapped one that the program completes, or fails, by hand.
 };
 
@@ -26,7 +26,7 @@ void *ocl_event_get_native(tac_adapter_event_t *event);
 
 // Takes over the span's references, and lets go of the previous command.
 void ocl_event_bind(tac_adapter_event_t *event, tac_adapter_lane_t *lane, ocl_span_t span,
-                    tac_command_kind_t kind);
+                    bool instant);
 
 // What a command that follows the event must wait for in the driver: NULL if it has ended well.
 // Gives TAC_NOT_READY if the loader must do the waiting.

@@ -87,7 +87,7 @@ static tac_status_t submit_command(tac_adapter_lane_t *lane, const tac_adapter_s
     if (sequence.started && kind != TAC_COMMAND_NATIVE) ocl.clFinish(sequence.queue);
     ocl_span_release(&sequence.span);
   } else if (signal) {
-    ocl_event_bind(signal, lane, sequence.span, kind);
+    ocl_event_bind(signal, lane, sequence.span, kind == TAC_COMMAND_MARKER);
   } else {
     if (sequence.span.first) ocl.clReleaseEvent(sequence.span.first);
     ocl_lane_note_unwatched(lane, sequence.span.last);

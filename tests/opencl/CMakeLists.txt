@@ -46,6 +46,13 @@ endforeach()
 tactus_add_cts_run(opencl_as_gpu SELECTOR opencl:* FILTER "-*atomic*"
   ENVIRONMENT ${layered} TACTUS_TEST_OPENCL_AS_GPU=1 POCL_EXTRA_BUILD_FLAGS=-DKERNELS_ON_CPU)
 
+# Shifts put such times in order, but must not hide them.
+add_test(NAME opencl_check_fails_stamps_a_second_early
+  COMMAND tactus_command check --device opencl:0 --events 20)
+set_tests_properties(opencl_check_fails_stamps_a_second_early PROPERTIES TIMEOUT 120
+  LABELS no-sanitizer PASS_REGULAR_EXPRESSION "FAILED: [1-9][0-9]* violations" ENVIRONMENT
+  "${layered};TACTUS_TEST_OPENCL_EARLY=1;POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl/check")
+
 # ---- Each runtime as it is ----
 
 add_executable(opencl_runtime_test runtime_buffer_test.c runtime_native_test.c)

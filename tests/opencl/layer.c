@@ -35,6 +35,7 @@ EXPORT cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dis
   const cl_uint count = sizeof table / sizeof(void *);
   if (num_entries < count) return CL_INVALID_VALUE;
   if (getenv("TACTUS_TEST_OPENCL_AS_GPU")) pose_as_gpu();
+  if (getenv("TACTUS_TEST_OPENCL_EARLY")) layer.kernel_offset_ns = -1000000000;
   table = *target_dispatch;
   layer_add_hollow(&table);
   layer_add_arguments(&table);

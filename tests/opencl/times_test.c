@@ -161,4 +161,5 @@ TEST_CASE(times, of_a_copy_span_all_its_pieces_and_are_exact) {
   clGetEventProfilingInfo(last, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL);
   tac_times_t times = fixture_take_times(event);
   CHECK_LT(end - start + 10UL * ROWS, times.end_ns - times.start_ns);
+  CHECK_EQ(tac_device_check_exact_times(fixture->device), TAC_OK);
 }
