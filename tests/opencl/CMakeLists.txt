@@ -20,7 +20,6 @@ set(layered "${pocl}" "OPENCL_LAYERS=$<TARGET_FILE:opencl_test_layer>")
 add_library(opencl_fixture OBJECT fixture.c)
 target_link_libraries(opencl_fixture PUBLIC
   tactus_opencl_headers tactus_kernels tactus_test_harness "${TACTUS_OPENCL_LIBRARY}")
-add_dependencies(opencl_fixture tactus_adapter_host tactus_adapter_opencl)
 
 # ---- PoCL, made to behave as other drivers do ----
 
@@ -60,7 +59,9 @@ target_link_libraries(opencl_runtime_test PRIVATE opencl_fixture)
 add_executable(opencl_exit_sample exit_sample.c)
 target_link_libraries(opencl_exit_sample PRIVATE
   tactus_opencl_headers tactus_kernels Threads::Threads "${TACTUS_OPENCL_LIBRARY}")
-add_dependencies(opencl_exit_sample tactus_adapter_opencl)
+foreach(program opencl_test opencl_runtime_test opencl_exit_sample)
+  add_dependencies(${program} tactus_adapter_host tactus_adapter_opencl)
+endforeach()
 
 # Registers the suite and these programs for one runtime. The rest are its variables.
 function(add_runtime name)

@@ -65,7 +65,7 @@ typedef struct {
   atomic_uint indirect_access;           // A bit for each kind of USM that a kernel was let into.
   atomic_long pieces;                    // Hollow fills and copies; the next four describe them.
   _Atomic size_t largest_piece_bytes;
-  char *_Atomic pieces_end;  // Of the last destination.
+  const char *_Atomic pieces_end;  // Of the last destination.
   const char *_Atomic sources_end;
   atomic_long gaps;              // Destinations that did not start where the last had ended.
   atomic_long exposed_lists;     // Calls that set CL_KERNEL_EXEC_INFO_SVM_PTRS.

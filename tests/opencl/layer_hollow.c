@@ -16,7 +16,7 @@ static void release(cl_context context, void *pointer) {
   if (!layer.hollow) next.clSVMFree(context, pointer);
 }
 
-static void count(char *destination, size_t bytes) {
+static void count(const char *destination, size_t bytes) {
   if (bytes == sizeof(cl_uint)) return;  // A stamp.
   layer.pieces++;
   if (bytes > layer.largest_piece_bytes) layer.largest_piece_bytes = bytes;

@@ -18,7 +18,7 @@ static char *allocate_hollow(size_t bytes) {
 }
 
 // Counts the pieces, which must adjoin from the last call's `next_start` up to `end`.
-static long take_pieces(const char *end, char *next_start) {
+static long take_pieces(const char *end, const char *next_start) {
   REQUIRE_OK(tac_queue_finish(queue));
   CHECK_EQ(layer.gaps, 0);
   CHECK(atomic_exchange(&layer.pieces_end, next_start) == end);

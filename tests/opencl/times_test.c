@@ -161,5 +161,6 @@ TEST_CASE(times, of_a_copy_span_all_its_pieces_and_are_exact) {
   clGetEventProfilingInfo(last, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL);
   tac_times_t times = fixture_take_times(event);
   CHECK_LT(end - start + 10UL * ROWS, times.end_ns - times.start_ns);
-  CHECK_EQ(tac_device_check_exact_times(fixture->device), TAC_OK);
+  CHECK_EQ(times.kind, TAC_TIME_EXACT);
+  CHECK_EQ(fixture_take_times(fixture_spin(fixture, fixture->queue)).kind, TAC_TIME_EXACT);
 }
