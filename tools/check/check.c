@@ -31,7 +31,7 @@ static const scenario_t scenarios[] = {
     {"overlap", "two independent kernels on an out-of-order queue", scenario_overlap, 100},
     {"witness", "times against what the host sees kernels do", scenario_witness, 400},
     {"durations", "kernels that spin for 1, 10 and 1,000 us by their own clock", scenario_durations,
-     450},
+     630},
     {"ageing-asleep", "a 10 us kernel before and after a sleep, and asked late",
      scenario_ageing_asleep, 0},
     {"ageing-busy", "a 10 us kernel, launched all the while", scenario_ageing_busy, 0}};

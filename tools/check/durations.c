@@ -5,6 +5,7 @@
 #include "scenarios.h"
 
 enum {
+  IDLE_KERNELS = 3,  // one at a time; the first may find the host cold, after a long wait
   BUSY_KERNELS = 4,
   // A kernel that keeps the device busy until those are all enqueued.
   LEAD_NS = 300000,
@@ -65,7 +66,8 @@ bool scenario_durations(trial_t *trial) {
   for (int i = 0; ok && i < LENGTH_COUNT; i++) ok = spin_prepare(fixture, lengths_ns[i], &spins[i]);
   while (ok && trial_goes_on(trial)) {
     for (int i = 0; ok && i < LENGTH_COUNT; i++) {
-      ok = measure(&rig, &spins[i], false, &idle[i]) && measure(&rig, &spins[i], true, &busy[i]);
+      for (int j = 0; ok && j < IDLE_KERNELS; j++) ok = measure(&rig, &spins[i], false, &idle[i]);
+      ok = ok && measure(&rig, &spins[i], true, &busy[i]);
     }
   }
   json_t *results = json_array();
