@@ -41,7 +41,7 @@ build_project() {
 # check_consumer [CMAKE_OPTION...]: builds the timeline example as a user's project, and runs it.
 check_consumer() {
   cp -r "$root/tests/install/consumer" .
-  cp "$root"/examples/timeline.c "$root"/conformance/kernels/{kernels.[ch],suite.[ch],portable.h} consumer
+  cp "$root"/examples/timeline.c "$root"/conformance/kernels/{{kernels,rocm_compiler,suite}.[ch],portable.h} consumer
   build_project consumer consumer/build timeline "$@"
   check_timeline consumer/build/bin/timeline
 }

@@ -32,5 +32,5 @@ check_consumer -DCMAKE_PREFIX_PATH="$prefix"
 export PKG_CONFIG_PATH=$lib/pkgconfig
 expect "$(pkg-config --modversion tactus)" "$prefix/bin/tactus" --version
 pkg-config --cflags --libs tactus |
-  xargs cc -o consumer/build/bin/by_hand consumer/{timeline,kernels}.c -Wl,-rpath,"$lib"
+  xargs cc -o consumer/build/bin/by_hand consumer/{timeline,kernels,rocm_compiler}.c -Wl,-rpath,"$lib"
 check_timeline consumer/build/bin/by_hand
