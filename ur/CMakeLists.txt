@@ -23,6 +23,10 @@ set_target_properties(tactus_ur_headers PROPERTIES
 
 # An entry point with a misspelt name would otherwise count as not implemented.
 add_compile_options($<$<COMPILE_LANGUAGE:C>:-Wmissing-prototypes>)
+# Each launch zeroes a few structs. GCC's generic tuning does that with "rep stos", which starts slowly.
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  add_compile_options(-mtune=icelake-server)
+endif()
 include_directories(.)
 file(GLOB sources CONFIGURE_DEPENDS *.c *.cpp)
 list(FILTER sources EXCLUDE REGEX "/backend\\.c$")

@@ -40,12 +40,11 @@ static ur_result_t describe(ur_kernel_handle_t kernel) {
   uint32_t count = kernel->first->info.arg_count;
   kernel->arg_count = count == TAC_UNKNOWN_COUNT ? 0 : count;
   if (count == TAC_UNKNOWN_COUNT) count = TAC_MAX_ARG_COUNT;
-  kernel->args = calloc(count + 1, sizeof *kernel->args);
-  kernel->slots = calloc(count + 1, sizeof *kernel->slots);
-  kernel->buffers = calloc(count + 1, sizeof *kernel->buffers);
-  if (!kernel->args || !kernel->slots || !kernel->buffers) {
-    return OUT_OF_MEMORY("a kernel's arguments");
-  }
+  size_t bytes_each = sizeof *kernel->args + sizeof *kernel->slots + sizeof *kernel->buffers;
+  kernel->args = calloc(count + 1, bytes_each);
+  if (!kernel->args) return OUT_OF_MEMORY("a kernel's arguments");
+  kernel->slots = (arg_slot_t *)(kernel->args + count);
+  kernel->buffers = (ur_mem_handle_t *)(kernel->slots + count);
   kernel->slot_count = count;
   return UR_RESULT_SUCCESS;
 }
@@ -154,8 +153,6 @@ ur_result_t urKernelRelease(ur_kernel_handle_t kernel) {
     tac_kernel_release(kernel->variants[i].tactus);
   }
   for (uint32_t i = 0; i < kernel->slot_count; i++) free(kernel->slots[i].storage);
-  free(kernel->buffers);
-  free(kernel->slots);
   free(kernel->args);
   native_give_up(NATIVE_KERNEL, kernel->owned);
   urProgramRelease(kernel->program);
