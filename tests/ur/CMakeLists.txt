@@ -21,6 +21,16 @@ set_target_properties(ur_tables_test PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/tables")
 add_dependencies(ur_tables_test tactus_ur ur_hidden_adapter)
 
+# A machine may have only the newest release's headers, and then the shared files get those.
+get_target_property(releases tactus_ur_headers RELEASES)
+list(GET releases -1 newest)
+file(GLOB shared_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/ur/*.c")
+list(FILTER shared_sources EXCLUDE REGEX "/backend\\.c$")
+add_test(NAME ur_newest_headers_test COMMAND "${CMAKE_C_COMPILER}" -fsyntax-only -D_GNU_SOURCE -Werror
+  -Wall -Wmissing-prototypes -isystem "${PROJECT_BINARY_DIR}/ur/include/${newest}"
+  "-I${PROJECT_SOURCE_DIR}/include" "-I${PROJECT_SOURCE_DIR}/ur" ${shared_sources})
+set_tests_properties(ur_newest_headers_test PROPERTIES LABELS no-sanitizer)
+
 # The loader is linked through a folder of its own: oneAPI's would also bring its libstdc++ and its
 # sanitizer runtimes into the search path.
 set(ur_loader "${CMAKE_CURRENT_BINARY_DIR}/loader/libur_loader.so.0")
