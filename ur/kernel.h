@@ -28,7 +28,7 @@ struct ur_kernel_handle_t_ {
   ur_platform_handle_t platform;
   ur_native_handle_t owned;  // a native kernel that the client has handed over, or 0
   const variant_t *first;    // any that exists
-  tac_arg_t *args;  // one allocation holds this and the next two
+  tac_arg_t *args;           // one allocation holds this and the next two
   ur_mem_handle_t *buffers;  // those that may still move; the launch looks up their addresses
   arg_slot_t *slots;
   uint32_t slot_count;

@@ -98,7 +98,8 @@ static bool exceeds_local_memory(const variant_t *variant, ur_device_handle_t de
 // exception by the result, so each cause gets its own.
 static ur_result_t tell_causes_apart(const variant_t *variant, ur_device_handle_t device,
                                      const tac_launch_t *launch) {
-  bool is_uniform = true, has_too_many_groups = false;
+  bool is_uniform = true;
+  bool has_too_many_groups = false;
   uint64_t items = 1;
   for (uint32_t i = 0; i < launch->dimensions && launch->local_size[i]; i++) {
     uint64_t most = device->info.max_group_count[i];

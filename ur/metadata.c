@@ -30,7 +30,8 @@ typedef struct entry_t {
 } entry_t;
 
 static int compare(const void *left_entry, const void *right_entry) {
-  const entry_t *left = left_entry, *right = right_entry;
+  const entry_t *left = left_entry;
+  const entry_t *right = right_entry;
   return left->tag == right->tag ? strcmp(left->symbol, right->symbol)
                                  : (int)left->tag - (int)right->tag;
 }

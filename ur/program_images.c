@@ -97,7 +97,8 @@ static search_t start_search(image_t given) {
   for (size_t i = search.file.dlpi_phnum; i-- > 0;) {
     const ElfW(Phdr) *segment = &search.file.dlpi_phdr[i];
     if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_R)) continue;
-    uintptr_t start = search.file.dlpi_addr + segment->p_vaddr, mask = sizeof start - 1;
+    uintptr_t start = search.file.dlpi_addr + segment->p_vaddr;
+    uintptr_t mask = sizeof start - 1;
     const uintptr_t *first = (const uintptr_t *)((start + mask) & ~mask);
     search.next = first;
     search.end = (const uintptr_t *)((start + segment->p_filesz) & ~mask);

@@ -56,7 +56,8 @@ TEST_CASE(launch, that_is_refused_warns_of_its_own_cause) {
 TEST_CASE(launch, has_a_group_size_for_every_range_that_the_sycl_runtime_passes) {
   client_t client = client_open(1);
   ur_kernel_handle_t kernel = client_kernel(&client, "gate");
-  size_t counts[3], local[3];
+  size_t counts[3];
+  size_t local[3];
   OK(urDeviceGetInfo(client.devices[0], UR_DEVICE_INFO_MAX_WORK_GROUPS_3D, sizeof counts, counts,
                      NULL));
   REQUIRE_LE(2048, counts[1]);

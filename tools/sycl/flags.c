@@ -33,7 +33,9 @@ static char *from_variable(const char *name, const char *below, const char *file
 
 // The folder that a program on PATH is installed under.
 static char *prefix_of(const char *program) {
-  char *list = text_format("%s", setting_get_whole("PATH")), *rest, *prefix = NULL;
+  char *list = text_format("%s", setting_get_whole("PATH"));
+  char *rest;
+  char *prefix = NULL;
   for (char *folder = strtok_r(list, ":", &rest); folder && !prefix;
        folder = strtok_r(NULL, ":", &rest)) {
     char *path = text_format("%s/%s", folder, program);
@@ -108,7 +110,9 @@ static void add_word(json_t *options, const char *word) {
 
 // The same options serve for compiling and for linking, and beside a project's own targets.
 static json_t *list_options(const json_t *targets) {
-  char *oneapi = prefix_of("icpx"), *cuda = find_cuda(), *amd = find_amd_libraries(oneapi);
+  char *oneapi = prefix_of("icpx");
+  char *cuda = find_cuda();
+  char *amd = find_amd_libraries(oneapi);
   if (!cuda && targets_count(targets, "sm_")) {
     fputs("tactus: compiling for NVIDIA takes the CUDA toolkit: install it, or set CUDA_PATH\n",
           stderr);

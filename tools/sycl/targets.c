@@ -93,7 +93,8 @@ static void add_typed(json_t *targets, char *word) {
 json_t *targets_parse(const char *list) {
   static const char separators[] = ",; \t\r\n\"'";
   json_t *targets = allocated(json_array());
-  char *copy = text_format("%s", list), *rest;
+  char *copy = text_format("%s", list);
+  char *rest;
   char *word = strtok_r(copy, separators, &rest);
   if (!word) die(EXIT_USAGE, "--arch needs an architecture such as sm_90, gfx90a, spirv or none");
   for (; word; word = strtok_r(NULL, separators, &rest)) add_typed(targets, word);
@@ -119,7 +120,8 @@ static void add_by_triple(json_t *names, json_t *choices, const char *triple, co
 void targets_add_options(const json_t *targets, json_t *options) {
   // SPIR-V is icpx's default, and then a project's own choice holds wherever it stands.
   if (targets_count(targets, "spirv") == json_array_size(targets)) return;
-  json_t *names = allocated(json_array()), *choices = allocated(json_array());
+  json_t *names = allocated(json_array());
+  json_t *choices = allocated(json_array());
   for (size_t i = 0; i < json_array_size(targets); i++) {
     const char *target = json_string_value(json_array_get(targets, i));
     if (starts_with(target, "gfx")) {

@@ -27,7 +27,8 @@ static void *open_adapter(const char *path) {
 
 // Looks where the loader would have: beside itself, and on the library path.
 static void *open_hidden(const void *caller) {
-  char name[64], path[PATH_MAX];
+  char name[64];
+  char path[PATH_MAX];
   snprintf(name, sizeof name, "libur_adapter_%s.so.0", backend.name);
   // A forced list that names the file twice has the other adapter already.
   const char *listed = secure_getenv("UR_ADAPTERS_FORCE_LOAD");
