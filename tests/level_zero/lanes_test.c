@@ -148,6 +148,36 @@ TEST_CASE(native_commands, end_before_their_event_and_the_next_command) {
   CHECK_LE(50 * MICROSECONDS, times_of(event).end_ns - times_of(event).start_ns);
 }
 
+static tac_status_t refuse(const tac_native_target_t *target, void *unused) {
+  (void)target, (void)unused;
+  return TAC_ERROR_NOT_FOUND;
+}
+
+// The device is held before it gets to the failed command's wait, which is in the list all the
+// same.
+TEST_CASE(native_commands, that_fail_keep_the_events_that_they_wait_for) {
+  tac_device_t *device = device_number("0");
+  tac_queue_t *queue = make_queue(device, TAC_QUEUE_PROFILING);
+  tac_queue_t *other = make_queue(device, 0);
+  uint32_t *word = make_words(device, 1);
+  gate_t *gate = make_gate(device, GATE_KERNEL);
+  const tac_native_command_t command = {.struct_size = sizeof command, .function = refuse};
+  tac_event_t *waited = NULL;
+  launch_gated_store(other, gate, word, 1, &waited);
+  REQUIRE_EVENTUALLY(gate_is_reached(gate));
+  CHECK_STATUS(tac_queue_native_command(queue, &command, AFTER(waited), &(tac_event_t *){NULL}),
+               TAC_ERROR_NOT_FOUND);
+  hold_device(0);
+  gate_open(gate);
+  REQUIRE_OK(wait_for(waited));
+  REQUIRE_OK(tac_event_release(waited));
+  CHECK_PENDING(enqueue_marker(queue, NO_WAITS));
+  for (uint32_t i = 0; i < 200; i++) enqueue_update(other, word, i, NO_WAITS);
+  let_device_go(0);
+  finish(other);
+  finish(queue);
+}
+
 // ---- Events that outlive their list.
 
 enum { KEPT_COUNT = 6 };
