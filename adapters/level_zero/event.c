@@ -75,9 +75,6 @@ tac_status_t event_get_stamps(tac_adapter_event_t *event, tac_adapter_stamps_t *
   out_stamps->end_ticks = stamps.kernelEnd;
   if (event->stamps == STAMPS_OF_BOTH) TRY(read_stamps(event->first, &stamps));
   out_stamps->start_ticks = event->stamps == STAMPS_AT_LAST ? stamps.kernelEnd : stamps.kernelStart;
-  if (event->stamps == STAMPS_OF_LAST || event->stamps == STAMPS_OF_FIRST) {
-    out_stamps->flags |= TAC_STAMPS_EXACT;
-  }
   return TAC_OK;
 }
 

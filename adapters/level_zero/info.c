@@ -300,6 +300,7 @@ static void describe_access(tac_adapter_device_t *device) {
   grant(device, TAC_CAP_CONCURRENT_HOST_ACCESS, host & ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT_ATOMIC);
   device->shares_across_devices =
       access.sharedCrossDeviceAllocCapabilities & ZE_MEMORY_ACCESS_CAP_FLAG_RW;
+  device->desc.flags |= TAC_ADAPTER_EXACT_STAMPS;
   // Otherwise the driver moves a whole allocation whenever the other side touches a part of it.
   if ((device->info.capabilities & TAC_CAP_UNIFIED_MEMORY) ||
       (shared & ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT)) {
