@@ -157,7 +157,7 @@ static tac_status_t refuse(const tac_native_target_t *target, void *unused) {
 // same.
 TEST_CASE(native_commands, that_fail_keep_the_events_that_they_wait_for) {
   tac_device_t *device = device_number("0");
-  tac_queue_t *queue = make_queue(device, TAC_QUEUE_PROFILING);
+  tac_queue_t *queue = make_queue(device, 0);
   tac_queue_t *other = make_queue(device, 0);
   uint32_t *word = make_words(device, 1);
   gate_t *gate = make_gate(device, GATE_KERNEL);
@@ -171,8 +171,12 @@ TEST_CASE(native_commands, that_fail_keep_the_events_that_they_wait_for) {
   gate_open(gate);
   REQUIRE_OK(wait_for(waited));
   REQUIRE_OK(tac_event_release(waited));
-  CHECK_PENDING(enqueue_marker(queue, NO_WAITS));
-  for (uint32_t i = 0; i < 200; i++) enqueue_update(other, word, i, NO_WAITS);
+  tac_event_t *marker = enqueue_marker(queue, NO_WAITS);
+  // Until the loader has taken that event back, and used it again.
+  for (uint32_t round = 0; round < 8; round++) {
+    CHECK_PENDING(marker);
+    for (uint32_t i = 0; i < 100; i++) enqueue_update(other, word, i, NO_WAITS);
+  }
   let_device_go(0);
   finish(other);
   finish(queue);
