@@ -154,7 +154,8 @@ tac_status_t slot_renew(slot_t **slot, const trail_t *next) {
   if (status != TAC_OK && used->seat.handle) return status;
   if (used->trail) trail_release(used->trail);
   used->trail = NULL;
-  used->armed = used->has_answered = false;
+  used->armed = false;
+  used->has_answered = false;
   return status;
 }
 

@@ -103,11 +103,9 @@ static ze_result_t zeIntelGetDriverVersionString(ze_driver_handle_t hDriver, cha
                                                  size_t *pVersionSize) {
   BEGIN();
   static const char text[] = "1.15.1000+1";
-  if (*pVersionSize == 0) {
-    *pVersionSize = strlen(text);
-  } else {
-    memcpy(pDriverVersion, text, *pVersionSize < strlen(text) ? *pVersionSize : strlen(text));
-  }
+  const size_t length = sizeof text - 1;
+  for (size_t i = 0; i < *pVersionSize && i < length; i++) pDriverVersion[i] = text[i];
+  if (*pVersionSize == 0) *pVersionSize = length;
   return driver_check(hDriver);
 }
 
