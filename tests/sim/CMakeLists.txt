@@ -8,7 +8,8 @@ if(TARGET tactus_sim_cuda)
 endif()
 
 add_executable(sim_test allocations.c beside_test.c context_test.c devices_test.c faults_test.c
-  lifetimes_test.c loading_test.c loss_test.c output_test.c rig.c times_test.c workload.c)
+  lifetimes_test.c loading_test.c loss_test.c output_test.c pool_test.c rig.c times_test.c
+  workload.c)
 target_link_libraries(sim_test PRIVATE tactus_kernels tactus_sim_clock tactus_sim tactus_test_harness)
 set_source_files_properties(allocations.c PROPERTIES COMPILE_OPTIONS "-fno-sanitize=all;-fno-builtin")
 
