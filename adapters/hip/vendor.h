@@ -249,7 +249,8 @@ typedef hipKernelNodeParams driver_kernel_node_t;
 // The runtime schedules a graph by recursion along its edges, on the caller's stack: 340 bytes a
 // node in 7.
 #define DRIVER_MAX_GRAPH_COMMANDS 128U
-// Each update of a node leaks its arguments until the graph is destroyed.
+// Each update of a node leaks its arguments until the graph is destroyed, so the loader makes a
+// new one instead.
 #define DRIVER_UPDATES_GRAPHS false
 
 extern int vendor_version;  // as HIP_VERSION

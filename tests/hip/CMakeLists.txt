@@ -15,6 +15,7 @@ endif()
 
 add_executable(hip_test beside_test.c loading_test.c runtime_test.c)
 target_link_libraries(hip_test PRIVATE tactus_test_fixture tactus_hip_headers ${CMAKE_DL_LIBS})
+target_include_directories(hip_test PRIVATE "${PROJECT_SOURCE_DIR}")
 add_dependencies(hip_test tactus_adapter_hip)
 
 # ---- On the forwarder.
@@ -40,7 +41,7 @@ if(TARGET tactus_sim_hip)
   set(simulated "${TACTUS_SIM_DIR}:${TACTUS_SIM_DIR}/hip7:${old}")
   tactus_add_hip_test(only_5 hip5.*only_one "${old}")
   tactus_add_hip_test(loaded_5 hip5.*has_loaded* "${simulated}")
-  tactus_add_hip_test(simulated hip5.is_passed*:capture.*:wrapping.*:native.* "${simulated}"
+  tactus_add_hip_test(simulated hip5.is_passed*:capture.*:wrapping.*:native.*:forwarded.* "${simulated}"
     TACTUS_SIMULATED=1)
 endif()
 
@@ -77,7 +78,7 @@ set(mi200 gfx90a:sramecc+:xnack-)
 set(mi300 gfx942:sramecc+:xnack-)
 tactus_add_amd_test(cts ${mi200} tactus-cts --gtest_brief=1 --gtest_filter=-atomics*)
 tactus_add_amd_test(atomics ${mi300} tactus-cts --gtest_brief=1 --gtest_filter=atomics*)
-tactus_add_amd_test(runtime gfx1100 hip_test --gtest_filter=-reset.*:hip5.*:no_gpu.*)
+tactus_add_amd_test(runtime gfx1100 hip_test --gtest_filter=-reset.*:forwarded.*:hip5.*:no_gpu.*)
 tactus_add_hip_test(no_gpu no_gpu.* "${TACTUS_HIP6_ROOT}/lib")
 tactus_add_amd_test(reset ${mi200} hip_test --gtest_filter=reset.is_*)
 tactus_add_amd_test(reset_and_allocate ${mi200} hip_test --gtest_filter=reset.so_*)

@@ -1,8 +1,8 @@
 // What only AMD's own runtime shows.
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "conformance/sim/sim.h"
 #include "rig.h"
 
 TEST_CASE(runtime, is_the_release_that_was_asked_for) {
@@ -68,32 +68,37 @@ static tac_graph_t *make_chain(uint32_t *word, tac_event_t **out_last) {
   return graph;
 }
 
-static uint64_t resident_kb(void) {
-  char text[128] = "";
-  FILE *file = fopen("/proc/self/statm", "re");
-  REQUIRE(file && fgets(text, sizeof text, file));
-  fclose(file);
-  return strtoull(strchr(text, ' '), NULL, 10) * 4;
+static bool is_native(tac_graph_t *graph) {
+  tac_graph_info_t info = {.struct_size = sizeof info};
+  REQUIRE_OK(tac_graph_get_info(graph, &info));
+  return info.flags & TAC_GRAPH_NATIVE;
 }
 
-// The runtime's own updates leak 128 bytes each.
-TEST_CASE(graphs, new_arguments_keep_memory_flat) {
-  enum { WARM_UP = 1000, ROUNDS = 100000, BOUND_KB = 4096 };
+static void check_chain_with_updates(void) {
   uint32_t *word = make_words(gpu(), 1);
   tac_event_t *node = NULL;
   tac_graph_t *graph = make_chain(word, &node);
   tac_queue_t *queue = make_queue(gpu(), 0);
-  uint64_t before_kb = 0;
-  for (uint32_t i = 1; i <= ROUNDS; i++) {
-    const tac_arg_t args[] = {tac_kernels_pointer(word), TAC_KERNELS_VALUE(uint32_t, i)};
+  for (uint32_t value = 2; value < 5; value++) {
+    REQUIRE_OK(wait_for(enqueue_graph(queue, graph, NO_WAITS)));
+    CHECK_EQ(read_word(gpu(), word), value);
+    CHECK_EQ(is_native(graph), device_has(gpu(), TAC_CAP_NATIVE_GRAPHS));
+    const tac_arg_t args[] = {tac_kernels_pointer(word), TAC_KERNELS_VALUE(uint32_t, value + 1)};
     REQUIRE_OK(tac_graph_set_args(graph, node, 2, sizeof *args, args));
-    if (i % WARM_UP) continue;
-    REQUIRE_OK(tac_queue_launch_graph(queue, graph, NO_WAITS, NULL));
-    REQUIRE_OK(tac_queue_finish(queue));
-    if (i == WARM_UP) before_kb = resident_kb();
   }
-  CHECK_LE(resident_kb(), before_kb + BOUND_KB);
-  CHECK_EQ(read_word(gpu(), word), ROUNDS);
+}
+
+TEST_CASE(graphs, a_chain_stays_the_runtimes_through_updates) {
+  check_chain_with_updates();
+}
+
+// AMD's runtime leaks the arguments of each node that it updates.
+TEST_CASE(forwarded, an_updated_graph_is_made_anew) {
+  check_chain_with_updates();
+  __typeof__(&sim_call_count) count =
+      dlsym(dlopen("libtactus_sim.so", RTLD_LAZY | RTLD_NOLOAD), "sim_call_count");
+  REQUIRE(count != NULL);
+  CHECK_EQ(count("cuGraphInstantiateWithFlags"), 3);
 }
 
 // ---- Virtual memory, where the runtime keeps an object for each mapping.
