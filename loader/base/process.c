@@ -63,24 +63,6 @@ signal_mask_t process_set_signal_mask(signal_mask_t mask) {
   return mask;
 }
 
-tac_status_t process_start_thread(void *(*run)(void *)) {
-  static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS};
-  process_begin_use();
-  sigset_t blocked;
-  sigset_t old;
-  sigfillset(&blocked);
-  for (size_t i = 0; i < COUNT_OF(faults); i++) sigdelset(&blocked, faults[i]);
-  pthread_sigmask(SIG_SETMASK, &blocked, &old);
-  pthread_t thread;
-  int error = pthread_create(&thread, NULL, run, NULL);
-  pthread_sigmask(SIG_SETMASK, &old, NULL);
-  if (error != 0) {
-    return FAIL(TAC_ERROR_OUT_OF_HOST_MEMORY, "cannot start a thread: %s", strerrordesc_np(error));
-  }
-  pthread_detach(thread);
-  return TAC_OK;
-}
-
 uint64_t process_thread_id(void) {
   static _Thread_local pid_t id;
   if (id == 0) id = gettid();

@@ -38,9 +38,6 @@ void process_sleep_on(_Atomic uint32_t *word, uint32_t value, uint64_t duration_
 void process_wake(_Atomic uint32_t *word);
 void process_wake_one(_Atomic uint32_t *word);
 
-// Starts a detached thread that takes no signals but those of its own faults.
-tac_status_t process_start_thread(void *(*run)(void *));
-
 // The signals that a thread blocks: the part of a sigset_t that Linux uses.
 typedef uint64_t signal_mask_t;
 

@@ -1,99 +1,13 @@
 #include "base/worker.h"
 
-#include <pthread.h>
-#include <sys/prctl.h>
+#include <string.h>
 
+#include "base/error.h"
 #include "base/process.h"
 
-// After this long without a job a worker ends, so that none outlives the program's threads.
-enum { IDLE_SECONDS = 2 };
-enum { TIMER_SLACK_NS = 5000 };  // Jobs that poll sleep for tens of microseconds.
-
-static struct {
-  pthread_mutex_t lock;  // Guards the rest. No other lock is taken under it.
-  pthread_cond_t posted;
-  job_t *first, *last;
-  unsigned count;
-  unsigned idle;  // Waiting for a job, or just started.
-} pool = {.lock = PTHREAD_MUTEX_INITIALIZER, .posted = PTHREAD_COND_INITIALIZER};
-
-static _Thread_local bool is_worker;
-
-static void *work(void *unused);
-
-static tac_status_t add_worker(void) {
-  tac_status_t status = process_start_thread(work);
-  if (status == TAC_OK) {
-    pool.count++;
-    pool.idle++;
-  }
-  return status;
-}
-
-// If no thread can be had, the first job waits for a busy worker, or for the next try.
-static void find_worker(void) {
-  if (pool.idle > 0) {
-    pthread_cond_signal(&pool.posted);
-  } else {
-    (void)add_worker();
-  }
-}
-
-// Returns NULL when this worker is no longer needed.
-static job_t *await_job(void) {
-  while (!pool.first) {
-    struct timespec deadline;
-    clock_gettime(CLOCK_MONOTONIC, &deadline);
-    deadline.tv_sec += IDLE_SECONDS;
-    int timed_out = pthread_cond_clockwait(&pool.posted, &pool.lock, CLOCK_MONOTONIC, &deadline);
-    if (timed_out && !pool.first) return NULL;
-  }
-  job_t *job = pool.first;
-  pool.first = job->next;
-  return job;
-}
-
-static void *work(void *unused) {
-  is_worker = true;
-  prctl(PR_SET_NAME, "tactus-worker");
-  prctl(PR_SET_TIMERSLACK, TIMER_SLACK_NS);
-  pthread_mutex_lock(&pool.lock);
-  for (job_t *job = await_job(); job; job = await_job()) {
-    pool.idle--;
-    if (pool.first) find_worker();
-    pthread_mutex_unlock(&pool.lock);
-    job->run(job);
-    pthread_mutex_lock(&pool.lock);
-    pool.idle++;
-  }
-  pool.idle--;
-  pool.count--;
-  pthread_mutex_unlock(&pool.lock);
-  return unused;
-}
-
 tac_status_t worker_start(void) {
-  pthread_mutex_lock(&pool.lock);
-  tac_status_t status = pool.count > 0 ? TAC_OK : add_worker();
-  pthread_mutex_unlock(&pool.lock);
-  return status;
-}
-
-void worker_post(job_t *job) {
-  job->next = NULL;
-  pthread_mutex_lock(&pool.lock);
-  *(pool.first ? &pool.last->next : &pool.first) = job;
-  pool.last = job;
-  find_worker();
-  pthread_mutex_unlock(&pool.lock);
-}
-
-void worker_retry(void) {
-  pthread_mutex_lock(&pool.lock);
-  if (pool.first) find_worker();
-  pthread_mutex_unlock(&pool.lock);
-}
-
-bool worker_is_this_thread(void) {
-  return is_worker;
+  process_begin_use();
+  int error = worker_try_start();
+  if (error == 0) return TAC_OK;
+  return FAIL(TAC_ERROR_OUT_OF_HOST_MEMORY, "cannot start a thread: %s", strerrordesc_np(error));
 }
