@@ -7,16 +7,37 @@
 #include "output.h"
 #include "process.h"
 
-static const row_t *const rows[] = {&launch_row,       &launch_unbound_row, &event_row,
-                                    &profiled_row,     &traced_row,         &tag_row,
-                                    &barrier_row,      &times_row,          &now_row,
-                                    &wait_row,         &event_wait_row,     &upload_row,
-                                    &download_row,     &pageable_row,       &burst_row,
-                                    &short_bursts_row, &steady_row,         &burst_tail_row,
-                                    &long_wait_row,    &ordered_memory_row, &plain_memory_row,
-                                    &threads_row,      &first_list_row,     &graph_finalize_row,
-                                    &graph_replay_row, &graph_tags_row,     &graph_scale_row,
-                                    &long_run_row,     &wait_list_row,      &queues_row};
+static const row_t *const rows[] = {&launch_row,
+                                    &launch_unbound_row,
+                                    &event_row,
+                                    &profiled_row,
+                                    &traced_row,
+                                    &traced_wait_row,
+                                    &tag_row,
+                                    &barrier_row,
+                                    &times_row,
+                                    &now_row,
+                                    &wait_row,
+                                    &event_wait_row,
+                                    &upload_row,
+                                    &download_row,
+                                    &pageable_row,
+                                    &burst_row,
+                                    &short_bursts_row,
+                                    &steady_row,
+                                    &burst_tail_row,
+                                    &long_wait_row,
+                                    &ordered_memory_row,
+                                    &plain_memory_row,
+                                    &threads_row,
+                                    &first_list_row,
+                                    &graph_finalize_row,
+                                    &graph_replay_row,
+                                    &graph_tags_row,
+                                    &graph_scale_row,
+                                    &long_run_row,
+                                    &wait_list_row,
+                                    &queues_row};
 
 typedef struct {
   const char *selector, *rows;
@@ -131,7 +152,7 @@ static int bench_main(int argc, char **argv) {
       rows_for(&settings, ON_DEVICES | (settings.rows ? ON_DEVICES_IF_ASKED : 0));
   uint64_t loader_rows = rows_for(&settings, ON_LOADER);
   if (settings.only_loader && !loader_rows) die(EXIT_USAGE, "those rows need a device");
-  // A trace would slow every row, and take gigabytes. The row `traced` has a writer of its own.
+  // A trace would slow every row, and take gigabytes. The traced rows have a process of their own.
   unsetenv(SETTING_TRACE);
   settings.batch = allocated(strdup(setting_get_whole(SETTING_BATCH)));
   tac_device_t *loader = find_loader_device();

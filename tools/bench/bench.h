@@ -84,7 +84,7 @@ extern const row_t launch_row, launch_unbound_row, event_row, profiled_row, tag_
     times_row, wait_row, event_wait_row, upload_row, download_row, now_row;
 extern const row_t burst_row, short_bursts_row, steady_row, burst_tail_row, long_wait_row,
     pageable_row;
-extern const row_t traced_row, threads_row, first_list_row;
+extern const row_t traced_row, traced_wait_row, threads_row, first_list_row;
 extern const row_t graph_finalize_row, graph_replay_row, graph_tags_row, graph_scale_row;
 extern const row_t ordered_memory_row, plain_memory_row;
 extern const row_t long_run_row, wait_list_row, queues_row;
