@@ -286,20 +286,29 @@ OUT_OF_LINE bool backlog_hold(tac_event_t *event, backlog_runner_t runner) {
   return is_first;
 }
 
+void backlog_note_wait(tac_event_t *event) {
+  if (!running_lane) return;
+  bool is_held = event && event_state(event) < EVENT_SUBMITTED;
+  ((lane_t *)running_lane)->backlog.awaited = is_held ? event->lane : NULL;
+}
+
+// Lanes whose host functions wait for each other form a ring, which moves no more than a gate does.
 OUT_OF_LINE bool backlog_is_gated(lane_t *lane) {
+  enum { MOST_STEPS = 1 << 16 };
   bool is_gated = false;
-  while (lane && !is_gated) {
-    lane_t *next = NULL;
+  for (int step = 1; lane && !is_gated; step++) {
+    lane_t *next = lane->backlog.awaited;
     ring_lock(&lane->ring);
     const tac_event_t *event = lane->ring.held > 0 ? first_held(lane) : NULL;
     for (uint32_t i = 0; event && i < event->waits.count; i++) {
       tac_event_t *wait = event->waits.items[i];
       if (event_state(wait) != EVENT_HELD) continue;
       is_gated |= wait->origin == ORIGIN_HOST;
-      if (wait->origin == ORIGIN_COMMAND) next = wait->lane;
+      next = wait->origin == ORIGIN_COMMAND ? wait->lane : wait->status.awaited;
     }
     ring_unlock(&lane->ring);
-    is_gated |= lane == running_lane;
+    // Only the lane of host events has no device.
+    is_gated |= lane == running_lane || !lane->device || step == MOST_STEPS;
     lane = next;
   }
   return is_gated;

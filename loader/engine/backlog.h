@@ -36,6 +36,9 @@ tac_status_t backlog_run_native(tac_event_t *event);
 // The lane whose host function or native function this thread is running, or NULL.
 const lane_t *backlog_running_lane(void);
 
+// Call as this thread begins to wait for an event without a limit, and with NULL when it has ended.
+void backlog_note_wait(tac_event_t *event);
+
 // Whether the backlog cannot move until the caller acts: it waits for a host event, directly or
 // through other lanes, or for the host function that this thread is in.
 bool backlog_is_gated(lane_t *lane);

@@ -31,7 +31,8 @@ typedef struct {
   bool has_sleepers;
   bool is_depended_on;  // Of a wrapped event.
   bool is_on_host;      // It has run, or failed, there, and its native event was not signalled.
-  job_t *parked;        // Posted when the state reaches their `until`.
+  struct lane *_Atomic awaited;  // Of a device marker: a lane whose held commands it waits for.
+  job_t *parked;                 // Posted when the state reaches their `until`.
   failure_t failure;
 } event_status_t;
 

@@ -21,6 +21,11 @@ static inline void event_note_on_host(tac_event_t *event) {
   event->status.is_on_host = true;
 }
 
+// For a device marker, which is about to wait for `fence`.
+static inline void event_note_awaited(tac_event_t *marker, tac_event_t *fence) {
+  marker->status.awaited = event_state(fence) < EVENT_SUBMITTED ? fence->lane : NULL;
+}
+
 // From now on a wrapped event is tracked to its end, also if the caller releases it.
 void event_note_depended_on(tac_event_t *event);
 

@@ -96,6 +96,7 @@ typedef struct lane {
     // is unclaimed until the deadline.
     job_t drain;
     atomic_bool is_unclaimed;
+    struct lane *_Atomic awaited;  // That of a held event for which its host function waits.
     deadline_t deadline;
   } backlog;
   struct {                // pressure.c

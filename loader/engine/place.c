@@ -9,7 +9,6 @@
 #include "engine/waits.h"
 
 void place_hand_out(tac_event_t *event, const lane_work_t *work) {
-  timeline_note_replay(event, work->replay);
   observer_begin(event, work);
   handle_init(
       &event->handle, HANDLE_EVENT,
@@ -41,7 +40,8 @@ static tac_status_t submit_or_prepare(tac_event_t *event, const lane_work_t *wor
   bool is_timed = work->has_times || work->is_reported;
   if (is_timed) exact_choose_source(event, work->command);
   // After the waits: one that was dropped as complete has then ended before this was submitted.
-  timeline_begin(event, work->has_times, is_timed ? process_now_ns() : 0);
+  timeline_begin(event, work->has_times, is_timed || work->replay ? process_now_ns() : 0);
+  timeline_note_replay(event, work->replay);
   if (route->is_ready) {
     tac_submit_time_t strategy = work->has_times ? work->submit_time : TAC_SUBMIT_TIME_HOST_CLOCK;
     tac_status_t status = submit_record(event, &work->command->native, 0, strategy);

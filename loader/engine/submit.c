@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "engine/exact.h"
+#include "engine/replay.h"
 
 enum { STACK_SLOTS = 64 };
 
@@ -81,6 +82,7 @@ tac_status_t submit_record(tac_event_t *event, const tac_adapter_command_t *comm
   bool has_ticket = UNLIKELY(exact_needs_ticket(event)) && command->kind != TAC_COMMAND_MARKER;
   uint32_t launches = command->kind == TAC_COMMAND_LAUNCH;
   exact_ticket_t *ticket = has_ticket ? exact_begin(event->lane, launches) : NULL;
+  if (UNLIKELY(event->timing.replay)) submit.tags = event->timing.replay->native_tags;
   tac_status_t status = UNLIKELY(event->waits.count > 0) ? hand_over_with_waits(event, submit)
                                                          : hand_over(event->lane, &submit);
   if (has_ticket) exact_end(ticket, status, &event, launches);

@@ -124,6 +124,42 @@ OUT_OF_LINE static void span_replay(tac_event_t *event, const tac_event_t *openi
   event->timing.times.shift_ns = MAX(event->timing.times.shift_ns, opening->timing.times.shift_ns);
 }
 
+// The tags of a replay by the driver follow one another. Those that are fixed stay so, whatever the
+// next one needs.
+OUT_OF_LINE static timeline_need_t fix_tag_times(tac_event_t *event, uint64_t floor_ns,
+                                                 uint64_t not_before_ns) {
+  replay_t *replay = event->timing.replay;
+  for (; replay->fixed_count < replay->tag_count; replay->fixed_count++) {
+    tac_event_t *tag = replay->tags[replay->fixed_count];
+    if (replay->fixed_count > 0) floor_ns = replay->tags[replay->fixed_count - 1]->timing.floor_ns;
+    timeline_begin(tag, true, event->timing.submit_ns);
+    tag->timing.patience_ns = event->timing.patience_ns;
+    ring_observe_alone(tag, event->place.observed_ns);
+    timeline_need_t need = fix_device_times(tag, floor_ns, MAX(not_before_ns, floor_ns));
+    event->timing.patience_ns = tag->timing.patience_ns;
+    if (need != TIMELINE_NEEDS_NOTHING) return need;
+    tag->timing.floor_ns =
+        tag->timing.failure.status == TAC_OK ? tag->timing.times.end_ns : floor_ns;
+  }
+  return TIMELINE_NEEDS_NOTHING;
+}
+
+// Such a replay holds its tags, and how far its times moved for that is reported.
+OUT_OF_LINE static void span_tags(tac_event_t *event) {
+  const replay_t *replay = event->timing.replay;
+  tac_times_t *times = &event->timing.times;
+  for (uint32_t i = 0; i < replay->fixed_count; i++) {
+    if (replay->tags[i]->timing.failure.status != TAC_OK) continue;
+    uint64_t tag_ns = replay->tags[i]->timing.times.end_ns;
+    uint64_t start_ns = MIN(times->start_ns, tag_ns);
+    uint64_t end_ns = MAX(times->end_ns, tag_ns);
+    times->shift_ns += MAX(times->start_ns - start_ns, end_ns - times->end_ns);
+    times->submit_ns = MIN(times->submit_ns, start_ns);
+    times->start_ns = start_ns;
+    times->end_ns = end_ns;
+  }
+}
+
 timeline_need_t timeline_settle(tac_event_t *event, bool may_read_stamps) {
   lane_t *lane = event->lane;
   event_timing_t *timing = &event->timing;
@@ -134,6 +170,13 @@ timeline_need_t timeline_settle(tac_event_t *event, bool may_read_stamps) {
     if (event_state(wait) < EVENT_SETTLED) continue;
     floor_ns = MAX(floor_ns, wait->timing.floor_ns);
     pending_ns = MAX(pending_ns, wait->timing.pending_ns);
+  }
+  const replay_t *replay = timing->replay;
+  if (UNLIKELY(replay) && replay->native_tags && handle_has_user(&event->handle) &&
+      event->status.failure.status == TAC_OK) {
+    if (!may_read_stamps) return TIMELINE_NEEDS_STAMPS;
+    timeline_need_t need = fix_tag_times(event, floor_ns, MAX(floor_ns, pending_ns));
+    if (need != TIMELINE_NEEDS_NOTHING) return need;
   }
   bool is_wanted =
       event->report.is_wanted || (timing->has_times && handle_has_user(&event->handle));
@@ -152,9 +195,13 @@ timeline_need_t timeline_settle(tac_event_t *event, bool may_read_stamps) {
       if (need != TIMELINE_NEEDS_NOTHING) return need;
     }
     if (event->timing.failure.status == TAC_OK) {
+      if (replay && replay->opening) span_replay(event, replay->opening);
+      if (replay && replay->native_tags) span_tags(event);
       floor_ns = event->timing.times.end_ns;
-      if (timing->replay) span_replay(event, timing->replay->opening);
     }
+  }
+  if (UNLIKELY(replay) && replay->fixed_count > 0) {
+    floor_ns = MAX(floor_ns, replay->tags[replay->fixed_count - 1]->timing.floor_ns);
   }
   lane->times.floor_ns = timing->floor_ns = floor_ns;
   lane->times.pending_ns = MAX(pending_ns, timing->pending_ns);

@@ -30,5 +30,8 @@ tac_status_t wait_for(tac_event_t *event, uint64_t deadline) {
   if (deadline == TAC_WAIT_FOREVER && event_state(event) == EVENT_HELD && is_put_off(event))
     backlog_run_until(event);
   wait_hasten(event);
-  return progress_wait(event, deadline);
+  if (deadline == TAC_WAIT_FOREVER) backlog_note_wait(event);
+  tac_status_t status = progress_wait(event, deadline);
+  backlog_note_wait(NULL);
+  return status;
 }
