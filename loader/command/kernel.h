@@ -13,7 +13,7 @@ struct tac_kernel {
   tac_kernel_info_t info;        // Its name is interned: one pointer for equal names, never freed.
   _Atomic uint64_t last_choice;  // launch.c: a global size, above the local size chosen for it.
   bool is_foreign;  // It or its program is wrapped, so the caller may unload its code at any time.
-  struct {          // engine/chain.c
+  struct {          // engine/chain_shape.c and chain.c
     // The local size that a driver has taken: 0 for none, and UINT64_MAX for several.
     _Atomic uint64_t proven_group;
     atomic_bool was_chained;

@@ -10,61 +10,11 @@
 enum {
   // A driver starts a graph sooner if its last launch is over, so this many take turns.
   ROTATION = 4,
-  STALE_AGE = 256,        // One that so many launches have passed by may be given another shape.
-  REFUSAL_PAUSE = 256,    // Launches of chains, or misses, before a refused build is tried again.
-  LOCAL_ALIGNMENT = 128,  // The most that an adapter may pad a local argument by.
+  STALE_AGE = 256,      // One that so many launches have passed by may be given another shape.
+  REFUSAL_PAUSE = 256,  // Launches of chains, or misses, before a refused build is tried again.
 };
 
 DEFINE_DEVICE_PART(node_count_of, atomic_uint, DEVICE_PART_CHAINS)
-
-// ---- Shapes ----
-
-static uint64_t mix(uint64_t hash, uint64_t value) {
-  hash = (hash ^ value) * 0x9E3779B97F4A7C15ULL;
-  return hash ^ (hash >> 32);
-}
-
-static uint64_t group_of(const tac_adapter_launch_t *launch) {
-  const uint32_t *size = launch->local_size;
-  return size[0] | (uint64_t)size[1] << 20 | (uint64_t)size[2] << 40 | 1ULL << 62;
-}
-
-// A kernel may require a local size that only its driver knows. One that took two requires none.
-void chain_note_taken(const command_t *command) {
-  if (command->native.kind != TAC_COMMAND_LAUNCH) return;
-  tac_kernel_t *kernel = command->kernel;
-  uint64_t group = group_of(&command->native.as.launch);
-  uint64_t proven = atomic_load_explicit(&kernel->batching.proven_group, memory_order_relaxed);
-  if (proven == group || proven == UINT64_MAX || kernel->is_foreign) return;
-  kernel->batching.proven_group = proven == 0 ? group : UINT64_MAX;
-}
-
-uint32_t chain_shape_of(const command_t *command) {
-  if (command->native.kind != TAC_COMMAND_LAUNCH) return 0;
-  const tac_adapter_launch_t *launch = &command->native.as.launch;
-  const tac_kernel_t *kernel = command->kernel;
-  const uint64_t *offset = launch->global_offset;
-  uint64_t group = group_of(launch);
-  uint64_t proven = atomic_load_explicit(&kernel->batching.proven_group, memory_order_relaxed);
-  uint64_t local_bytes = launch->shared_block_bytes;
-  for (uint32_t i = 0; i < launch->arg_count; i++) {
-    if (launch->args[i].kind == TAC_ARG_LOCAL)
-      local_bytes += launch->args[i].bytes + LOCAL_ALIGNMENT;
-  }
-  if ((proven != group && proven != UINT64_MAX) || launch->flags != 0 ||
-      (offset[0] | offset[1] | offset[2]) != 0 ||
-      local_bytes + kernel->info.local_memory_bytes > kernel->limits.local_bytes) {
-    return 0;
-  }
-  uint64_t hash = mix(mix((uintptr_t)kernel, group), launch->global_size[0] ^ local_bytes << 40);
-  return (uint32_t)mix(hash, launch->global_size[1] ^ launch->global_size[2] << 32) | 1;
-}
-
-static uint32_t shape_of_run(const chain_run_t *run, uint32_t length) {
-  uint64_t hash = length;
-  for (uint32_t i = 0; i < length; i++) hash = mix(hash, run->shapes[i]);
-  return (uint32_t)hash;
-}
 
 // Whether it was asked for before, lately; now it has been.
 static bool was_seen(chains_t *chains, uint32_t shape) {
@@ -141,8 +91,10 @@ static void deliver(const order_t *order, chain_t *chain) {
   if (chain) {
     chain->shape = order->shape;
     chain->used_at = chains->launch_count - MIN(chains->launch_count, ROTATION);
-    chain->next = chains->first;
-    chains->first = chain;
+    chain_t **link = &chains->first;
+    while (*link && (*link)->length > chain->length) link = &(*link)->next;
+    chain->next = *link;
+    *link = chain;
   } else {
     chains->count--;
     *node_count_of(order->lane->device) -= order->length;
@@ -200,7 +152,7 @@ OUT_OF_LINE static void order_chains(lane_t *lane, const chain_run_t *run, uint3
 typedef struct {
   chain_t *same;     // Of that shape.
   chain_t *fitting;  // Of that length.
-  chain_t *shorter;  // Of the greatest length below it.
+  chain_t *shorter;  // Else of the greatest length below it.
 } candidates_t;
 
 static chain_t *older(chain_t *known, chain_t *other) {
@@ -214,9 +166,10 @@ static candidates_t look_for(const chains_t *chains, uint32_t length, uint32_t s
     if (chain->length == length) {
       found.fitting = older(found.fitting, chain);
       if (chain->shape == shape) found.same = older(found.same, chain);
-    } else if (!found.shorter || chain->length >= found.shorter->length) {
-      bool is_longer = found.shorter && chain->length > found.shorter->length;
-      found.shorter = is_longer ? chain : older(found.shorter, chain);
+    } else if (found.fitting || (found.shorter && chain->length < found.shorter->length)) {
+      break;
+    } else {
+      found.shorter = older(found.shorter, chain);
     }
   }
   return found;
@@ -274,11 +227,11 @@ uint32_t chains_launch(lane_t *lane, const chain_run_t *run) {
   uint32_t length = 0;
   lock_acquire(&chains->lock);
   chains->launch_count++;
-  uint32_t shape = shape_of_run(run, run->count);
+  uint32_t shape = chain_shape_of_run(run->shapes, run->count);
   chain_t *chain = choose(lane, run, shape);
   if (chain && launch(lane, chain, run) == TAC_OK) {
     length = chain->length;
-    chain->shape = length == run->count ? shape : shape_of_run(run, length);
+    chain->shape = length == run->count ? shape : chain_shape_of_run(run->shapes, length);
     chain->used_at = chains->launch_count;
     chain->sequence = run->sequence;
   } else if (chain) {

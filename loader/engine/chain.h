@@ -4,6 +4,7 @@
 #ifndef TACTUS_LOADER_ENGINE_CHAIN_H_
 #define TACTUS_LOADER_ENGINE_CHAIN_H_
 
+#include "engine/chain_shape.h"
 #include "engine/lane.h"
 
 enum {
@@ -11,13 +12,6 @@ enum {
   CHAINS_PER_LANE = 64,
   CHAIN_NODES_PER_DEVICE = 16384,
 };
-
-// What a launch is, but for its arguments; or 0 for a command that no chain takes. That includes
-// any that a driver might refuse, so that it is refused by its own call.
-uint32_t chain_shape_of(const command_t *command);
-
-// Call when the driver has taken a command on its own.
-void chain_note_taken(const command_t *command);
 
 // Launches in a row, each with a shape.
 typedef struct {

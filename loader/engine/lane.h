@@ -47,7 +47,7 @@ typedef struct {
   bool is_eager;
   atomic_bool is_building;
   uint32_t count;
-  struct chain *first;
+  struct chain *first;  // The longest come first.
   uint64_t launch_count;
   uint64_t next_order_at;  // The launch_count before which none is built, after a refusal.
   uint8_t seen[256];       // Fingerprints of the shapes that were asked for lately.
