@@ -32,23 +32,32 @@ static bool compare(const char *name, long rounds, const Side &ours, const Side 
     ratios.push_back(times[0].back() / times[1].back());
     agree = agree && std::abs(results[0] - results[1]) <= 1e-4 * std::abs(results[1]);
   }
-  std::printf("  %-42s %9.1f us beside %9.1f us  %.3fx%s\n", name, median(times[0]),
+  std::printf("  %-44s %9.1f us beside %9.1f us  %.3fx%s\n", name, median(times[0]),
               median(times[1]), median(ratios), agree ? "" : "  WRONG");
   return agree;
 }
 
-static bool compare_loops(sycl::queue &q, long rounds, void *twin) {
+// With a local size, as in CUDA C++; or over a plain range, for which libsycl does more work.
+static bool compare_loops(sycl::queue &q, bool has_local_size, long rounds, void *twin) {
   const int steps = twin ? 1000 : 50;
   constexpr int floats = wave::field_count * wave::cells;
   float *memory = sycl::malloc_device<float>(floats, q);
   q.fill(memory, 0.0F, floats).wait();
+  const bool is_in_order = q.is_in_order();
   sycl::event last;
   auto launch = [&](auto function) {
-    auto kernel = [=](sycl::id<1> i) { function(int(i[0])); };
-    if (q.is_in_order()) {
-      q.parallel_for(sycl::range<1>(wave::cells), kernel);
+    auto submit = [&](auto range, auto kernel) {
+      if (is_in_order) {
+        q.parallel_for(range, kernel);
+      } else {
+        last = q.parallel_for(range, last, kernel);
+      }
+    };
+    if (has_local_size) {
+      submit(sycl::nd_range<1>(wave::cells, wave::group_size),
+             [=](sycl::nd_item<1> item) { function(int(item.get_global_id(0))); });
     } else {
-      last = q.parallel_for(sycl::range<1>(wave::cells), last, kernel);
+      submit(sycl::range<1>(wave::cells), [=](sycl::id<1> i) { function(int(i[0])); });
     }
   };
   auto read = [&](const float *from) {
@@ -70,8 +79,9 @@ static bool compare_loops(sycl::queue &q, long rounds, void *twin) {
       return wave::solve(wave::split(own.data()), steps, interval, loop,
                          [](const float *from) { return *from; });
     };
-    std::string name = std::string(q.is_in_order() ? "in order" : "out of order") +
-                       ", read back every " + std::to_string(interval);
+    std::string name = std::string(is_in_order ? "in order" : "out of order") +
+                       (has_local_size ? ", nd_range" : ", range") + ", read back every " +
+                       std::to_string(interval);
     agree &= compare(
         name.c_str(), rounds,
         [&] { return wave::solve(wave::split(memory), steps, interval, launch, read); }, theirs);
@@ -95,12 +105,15 @@ static bool compare_dots(sycl::queue &q, long rounds, void *twin) {
     q.memcpy(&value, sum, sizeof value).wait();
     return value;
   };
-  Side theirs = [&] {
-    using Dot = double(const double *, const double *, long, double *);
-    return twin ? reinterpret_cast<Dot *>(dlsym(twin, "twin_dot"))(x, y, count, sum)
+  auto theirs = [&](bool is_tuned) {
+    using Dot = double(const double *, const double *, long, double *, bool);
+    return twin ? reinterpret_cast<Dot *>(dlsym(twin, "twin_dot"))(x, y, count, sum, is_tuned)
                 : 3.5 * double(count);
   };
-  bool agree = compare("dot product by sycl::reduction", 5 * rounds, ours, theirs);
+  bool agree =
+      compare("dot product, beside a tuned kernel", 5 * rounds, ours, [&] { return theirs(true); });
+  agree &= compare("dot product, beside libsycl's loop", 5 * rounds, ours,
+                   [&] { return theirs(false); });
   sycl::free(x, q);
   return agree;
 }
@@ -112,8 +125,9 @@ int main(int argc, char **argv) {
     if (argc > 2 && !twin) throw std::runtime_error(dlerror());
     sycl::queue in_order(device, check::rethrow, sycl::property::queue::in_order{});
     sycl::queue out_of_order(device, check::rethrow);
-    bool agree = compare_loops(in_order, rounds, twin);
-    agree &= compare_loops(out_of_order, rounds, twin);
+    bool agree = compare_loops(in_order, true, rounds, twin);
+    agree &= compare_loops(in_order, false, rounds, twin);
+    agree &= compare_loops(out_of_order, true, rounds, twin);
     if (device.has(sycl::aspect::fp64)) agree &= compare_dots(in_order, rounds, twin);
     return check::verdict(agree, "time_loop: %ld rounds beside %s", rounds,
                           twin ? "CUDA C++" : "the host");

@@ -11,6 +11,7 @@
 namespace wave {
 
 constexpr int cells = 4096;
+constexpr int group_size = 256;
 constexpr long dot_items = 1L << 25;
 
 struct Fields {

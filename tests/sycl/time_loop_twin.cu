@@ -5,26 +5,34 @@
 
 namespace {
 
-constexpr int block = 256;
+constexpr int block = wave::group_size;
 
 template <class Function>
 __global__ void for_each_cell(Function function) {
   function(int(blockIdx.x * blockDim.x + threadIdx.x));
 }
 
-// Wide loads, a grid that just fills the device, shuffles, and one atomic for each block.
-__global__ void dot(const double2 *x, const double2 *y, long count, double *out) {
+__device__ double product(double a, double b) {
+  return a * b;
+}
+
+__device__ double product(double2 a, double2 b) {
+  return a.x * b.x + a.y * b.y;
+}
+
+template <class Item, int unrolled>
+__global__ void dot(const Item *x, const Item *y, long count, double *out) {
   double sum = 0;
+#pragma unroll unrolled
   for (long i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x) {
-    double2 a = x[i], b = y[i];
-    sum += a.x * b.x + a.y * b.y;
+    sum += product(x[i], y[i]);
   }
-  __shared__ double sums[block / 32];
+  __shared__ double sums[32];
   for (int distance = 16; distance > 0; distance /= 2) sum += __shfl_down_sync(~0U, sum, distance);
   if (threadIdx.x % 32 == 0) sums[threadIdx.x / 32] = sum;
   __syncthreads();
   if (threadIdx.x != 0) return;
-  for (int warp = 1; warp < block / 32; warp++) sum += sums[warp];
+  for (unsigned warp = 1; warp < blockDim.x / 32; warp++) sum += sums[warp];
   atomicAdd(out, sum);
 }
 
@@ -51,11 +59,18 @@ extern "C" double twin_solve(float *memory, int steps, int interval) {
   return cudaGetLastError() == cudaSuccess ? total : NAN;
 }
 
-extern "C" double twin_dot(const double *x, const double *y, long count, double *sum) {
+// The tuned kernel has wide loads and a grid that fills the device. The other has the loop and the
+// grid that libsycl's header gives every reduction.
+extern "C" double twin_dot(const double *x, const double *y, long count, double *sum,
+                           bool is_tuned) {
   static int units = 0;
   if (!units) cudaDeviceGetAttribute(&units, cudaDevAttrMultiProcessorCount, 0);
   cudaMemsetAsync(sum, 0, sizeof *sum, stream());
-  dot<<<units * 8, block, 0, stream()>>>(reinterpret_cast<const double2 *>(x),
-                                         reinterpret_cast<const double2 *>(y), count / 2, sum);
+  if (is_tuned) {
+    dot<double2, 2><<<units * 8, block, 0, stream()>>>(
+        reinterpret_cast<const double2 *>(x), reinterpret_cast<const double2 *>(y), count / 2, sum);
+  } else {
+    dot<double, 1><<<units, 1024, 0, stream()>>>(x, y, count, sum);
+  }
   return read_back(sum);
 }
