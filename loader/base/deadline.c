@@ -63,7 +63,7 @@ static void tick(job_t *job) {
     if (!arrivals || atomic_exchange(&is_ticking, true)) return;
   }
   worker_post(job);  // Another worker ticks on, since what is due may block this one.
-  for (size_t i = 0; i < due.count; i++) atomic_load(&due.items[i]->expire)(due.items[i]);
+  for (size_t i = 0; i < due.count; i++) atomic_load (&due.items[i]->expire)(due.items[i]);
 }
 
 OUT_OF_LINE static void watch(deadline_t *deadline) {
