@@ -70,6 +70,9 @@ typedef struct tac_adapter_loader_t {
 #define TAC_ADAPTER_BATCHES 0x40U
 /* A launch, copy or fill has stamps of its own start and end, not those of markers around it. */
 #define TAC_ADAPTER_EXACT_STAMPS 0x100U
+/* memory_free of device memory waits for no work and stalls none, so the loader need not wait for
+ * an idle moment to give some back. */
+#define TAC_ADAPTER_FREES_BESIDE_WORK 0x200U
 
 typedef struct tac_adapter_device_desc_t {
   uint32_t struct_size;

@@ -344,8 +344,10 @@ TAC_API tac_status_t tac_memory_advise(tac_device_t *device, const void *pointer
 typedef struct tac_pool_desc_t {
   uint32_t struct_size;
   tac_memory_kind_t kind;
-  uint64_t max_bytes;  /* the most that it takes from the driver; 0 for no limit */
-  uint64_t keep_bytes; /* free memory beyond this goes back to the driver; 0 for the default */
+  uint64_t max_bytes; /* the most that it takes from the driver; 0 for no limit */
+  /* Free memory beyond this goes back to the driver, when that stalls no work. 0 is the default:
+   * a sixteenth of the device's memory, up to 320 MiB. */
+  uint64_t keep_bytes;
 } tac_pool_desc_t;
 
 /* A pool for tac_queue_allocate. Its allocations keep it alive. Errors: UNSUPPORTED kind. */
@@ -373,7 +375,8 @@ typedef struct tac_pool_info_t {
 TAC_API tac_status_t tac_pool_get_info(tac_pool_t *pool, tac_pool_info_t *out_info);
 TAC_API tac_status_t tac_pool_set_keep_bytes(tac_pool_t *pool, uint64_t keep_bytes);
 
-/* Gives the driver back free memory that no work can still use, down to `keep_bytes`. */
+/* Gives the driver back free memory that no work can still use, down to `keep_bytes`. The driver
+ * may wait for running kernels to take it. */
 TAC_API tac_status_t tac_pool_trim(tac_pool_t *pool, uint64_t keep_bytes);
 
 /* ---- Virtual memory: addresses and the memory behind them, apart ----------------------------
@@ -407,7 +410,8 @@ TAC_API tac_status_t tac_physical_retain(tac_physical_t *physical);
 TAC_API tac_status_t tac_physical_release(tac_physical_t *physical);
 
 /* Errors: INVALID_ARGUMENT unless the range is reserved and not mapped, and the memory has those
- * bytes; UNSUPPORTED for an offset other than 0 where the driver takes none. */
+ * bytes; UNSUPPORTED where the driver cannot map a part of the memory, or map it twice. The memory
+ * may be of any device of the platform that reserved the range. */
 TAC_API tac_status_t tac_virtual_map(void *pointer, size_t bytes, tac_physical_t *physical,
                                      size_t offset, tac_access_t access);
 
@@ -451,6 +455,7 @@ TAC_API tac_status_t tac_program_build(tac_device_t *device, const tac_program_d
 TAC_API tac_status_t tac_program_link(uint32_t count, tac_program_t *const *programs,
                                       const char *options, tac_program_t **out_program);
 
+/* The driver unloads a released program at the device's next build, link or trim. */
 TAC_API tac_status_t tac_program_retain(tac_program_t *program);
 TAC_API tac_status_t tac_program_release(tac_program_t *program);
 
@@ -707,15 +712,18 @@ typedef struct tac_allocation_t {
   size_t alignment; /* 0 or a power of two */
 } tac_allocation_t;
 
-/* Allocates in the queue's order, without waiting. The address is known at once, and the memory is
- * for the work that follows this command. In a graph the address is the same at every replay, and
- * the graph owns the memory. Errors: as tac_memory_allocate. */
+/* Allocates in the queue's order. The address is known at once, and the memory is for the work that
+ * follows this command. It waits only as back-pressure, when much freed memory is still in use or
+ * none is left. In a graph the address is the same at every replay, and the graph owns the memory.
+ * Observers are told of neither this command nor the next. Errors: as tac_memory_allocate. */
 TAC_API tac_status_t tac_queue_allocate(tac_queue_t *queue, const tac_allocation_t *allocation,
                                         void **out_pointer, uint32_t wait_count,
                                         tac_event_t *const *waits, tac_event_t **out_event);
 
 /* Frees any allocation of the queue's device in the queue's order, without waiting. All work that
- * uses it must precede this command. Either call frees what either has allocated.
+ * uses it must precede this command, which frees it even if it is cancelled. Either call frees what
+ * either has allocated, but only its own recording frees what a graph owns. A recorded free of
+ * other memory gives that to the graph.
  * Errors: INVALID_ARGUMENT as for tac_memory_free, and for another device's memory. */
 TAC_API tac_status_t tac_queue_free(tac_queue_t *queue, void *pointer, uint32_t wait_count,
                                     tac_event_t *const *waits, tac_event_t **out_event);
@@ -833,8 +841,9 @@ TAC_API tac_status_t tac_event_get_times(tac_event_t *event, tac_times_t *out_ti
 TAC_API tac_status_t tac_event_get_submit_time(tac_event_t *event, uint64_t *out_submit_ns);
 
 /* The times of a recorded tag within one replay. Each replay's event keeps its own, so later
- * replays do not disturb them. Errors: as tac_event_get_times; INVALID_ARGUMENT if `tag` is not a
- * tag of the graph that `replay` replayed. */
+ * replays do not disturb them. They may not be ready before the whole replay has ended.
+ * Errors: as tac_event_get_times; INVALID_ARGUMENT if `tag` is not a tag of the graph that `replay`
+ * replayed. */
 TAC_API tac_status_t tac_event_get_tag_times(tac_event_t *replay, tac_event_t *tag,
                                              tac_times_t *out_times);
 
@@ -903,12 +912,15 @@ TAC_API tac_status_t tac_graph_set_launch(tac_graph_t *graph, tac_event_t *node,
 
 /* The same for every node at once: each takes the command of its twin in `source`, a graph of the
  * same device, recorded with the same kinds of command in the same order and with the same edges.
- * Errors: INVALID_ARGUMENT, naming the first node that differs. */
+ * `source` need not be final, and may be released afterwards. One that has native commands must
+ * not be final, and from then on serves this graph alone.
+ * Errors: INVALID_ARGUMENT, naming the first node that differs; INVALID_STATE for such a source. */
 TAC_API tac_status_t tac_graph_update(tac_graph_t *graph, tac_graph_t *source);
 
 #define TAC_GRAPH_FINAL 0x1U
 /* The driver replays it. Otherwise the loader does, one command after another: without
- * TAC_CAP_NATIVE_GRAPHS, or for tags, host functions and what the driver's graphs cannot hold. */
+ * TAC_CAP_NATIVE_GRAPHS, or for host functions and what the driver's graphs cannot hold. It also
+ * replays a graph that has tags while there is an observer. */
 #define TAC_GRAPH_NATIVE 0x2U
 
 typedef struct tac_graph_info_t {

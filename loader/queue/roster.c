@@ -45,6 +45,15 @@ void roster_set_active(tac_queue_t *queue, bool is_active) {
   set_listed(queue, ROSTER_ACTIVE, is_active);
 }
 
+tac_queue_t *roster_first_active(tac_device_t *device) {
+  roster_t *roster = roster_of(device);
+  pthread_mutex_lock(&roster->lock);
+  tac_queue_t *queue = roster->first[ROSTER_ACTIVE];
+  if (queue) handle_ref(&queue->handle, REF_INTERNAL);
+  pthread_mutex_unlock(&roster->lock);
+  return queue;
+}
+
 tac_status_t roster_list(tac_device_t *device, roster_list_t list, tac_queue_t ***out_queues,
                          size_t *out_count) {
   roster_t *roster = roster_of(device);

@@ -17,6 +17,9 @@ static inline bool roster_is_active(const tac_queue_t *queue) {
 // Call before work is put on the queue, and once it is known to have none.
 void roster_set_active(tac_queue_t *queue, bool is_active);
 
+// With a reference, or NULL.
+tac_queue_t *roster_first_active(tac_device_t *device);
+
 // Gives the queues of a list, each with a reference, in an array from malloc; or NULL for none.
 tac_status_t roster_list(tac_device_t *device, roster_list_t list, tac_queue_t ***out_queues,
                          size_t *out_count);
