@@ -1,14 +1,23 @@
 // Replaying graphs: order, arguments, times and lifetimes.
 #include "support.h"
 
-// Two updates of the word, by steps 1 and 2; `out_first` is optional. Only the loader can replay a
-// graph with a tag, so a case tries both ways.
-static tac_graph_t *make_updates(tac_device_t *device, uint32_t *word, bool with_tag,
+// Some drivers can replay a tag, and none a host function, so a case tries all three ways.
+typedef enum { WITH_NOTHING, WITH_TAG, WITH_HOST_FUNCTION, EXTRA_COUNT } extra_t;
+
+static void record_extra(tac_queue_t *queue, extra_t extra) {
+  if (extra == WITH_TAG) enqueue_tag(queue, NO_WAITS);
+  if (extra == WITH_HOST_FUNCTION) {
+    enqueue_host_function(queue, count_call, make_buffer(sizeof(atomic_uint)), NO_WAITS);
+  }
+}
+
+// Two updates of the word, by steps 1 and 2; `out_first` is optional.
+static tac_graph_t *make_updates(tac_device_t *device, uint32_t *word, extra_t extra,
                                  tac_event_t **out_first) {
   tac_queue_t *queue = make_queue(device, 0);
   tac_graph_t *graph = make_recording(queue);
   tac_event_t *first = enqueue_update(queue, word, 1, NO_WAITS);
-  if (with_tag) enqueue_tag(queue, NO_WAITS);
+  record_extra(queue, extra);
   enqueue_update(queue, word, 2, NO_WAITS);
   REQUIRE_OK(tac_graph_finalize(graph));
   if (out_first) *out_first = first;
@@ -27,16 +36,17 @@ static tac_times_t tag_times(tac_event_t *replay, tac_event_t *tag) {
 }
 
 DEVICE_CASE(replay, is_native_where_the_capability_says, 0) {
-  tac_graph_info_t info = graph_info(make_updates(device, make_words(device, 1), false, NULL));
+  tac_graph_info_t info =
+      graph_info(make_updates(device, make_words(device, 1), WITH_NOTHING, NULL));
   CHECK_EQ((info.flags & TAC_GRAPH_NATIVE) != 0, device_has(device, TAC_CAP_NATIVE_GRAPHS));
   CHECK(info.device == device);
   CHECK_LT(0, info.memory_bytes);
 }
 
 DEVICE_CASE(replay, back_to_back_on_any_queues_runs_one_after_another, 0) {
-  for (int with_tag = 0; with_tag < 2; with_tag++) {
+  for (extra_t extra = 0; extra < EXTRA_COUNT; extra++) {
     uint32_t *word = make_words(device, 1);
-    tac_graph_t *graph = make_updates(device, word, with_tag, NULL);
+    tac_graph_t *graph = make_updates(device, word, extra, NULL);
     tac_queue_t *queues[] = {make_queue(device, 0), make_queue(device, TAC_QUEUE_OUT_OF_ORDER)};
     uint32_t expected = 0;
     for (int i = 0; i < 40; i++) {
@@ -49,9 +59,9 @@ DEVICE_CASE(replay, back_to_back_on_any_queues_runs_one_after_another, 0) {
 }
 
 GATED_CASE(replay, follows_its_wait_list_and_the_replay_before, 0) {
-  for (int with_tag = 0; with_tag < 2; with_tag++) {
+  for (extra_t extra = 0; extra < EXTRA_COUNT; extra++) {
     uint32_t *word = make_words(device, 1);
-    tac_graph_t *graph = make_updates(device, word, with_tag, NULL);
+    tac_graph_t *graph = make_updates(device, word, extra, NULL);
     tac_queue_t *queues[] = {make_queue(device, 0), make_queue(device, 0), make_queue(device, 0)};
     REQUIRE_OK(wait_for(enqueue_graph(queues[1], graph, NO_WAITS)));
     gate_t *gate = make_gate(device, gate_kind);
@@ -79,9 +89,9 @@ GATED_CASE(replay, of_an_empty_graph_keeps_order, 0) {
 }
 
 DEVICE_CASE(replay, is_cancelled_whole_by_a_failure, 0) {
-  for (int with_tag = 0; with_tag < 2; with_tag++) {
+  for (extra_t extra = 0; extra < EXTRA_COUNT; extra++) {
     uint32_t *word = make_words(device, 1);
-    tac_graph_t *graph = make_updates(device, word, with_tag, NULL);
+    tac_graph_t *graph = make_updates(device, word, extra, NULL);
     tac_queue_t *queue = make_queue(device, 0);
     tac_event_t *cause = make_host_event();
     tac_event_t *cancelled = enqueue_graph(queue, graph, AFTER(cause));
@@ -125,13 +135,13 @@ static tac_status_t set_update(tac_graph_t *graph, tac_event_t *node, uint32_t *
 }
 
 DEVICE_CASE(replay, takes_the_arguments_that_were_set_when_it_was_enqueued, 0) {
-  for (int round = 0; round < 4; round++) {
+  for (extra_t round = 0; round < 2 * EXTRA_COUNT; round++) {
     uint32_t *word = make_words(device, 1);
     tac_event_t *node = NULL;
-    tac_graph_t *graph = make_updates(device, word, round % 2, &node);
+    tac_graph_t *graph = make_updates(device, word, round % EXTRA_COUNT, &node);
     tac_queue_t *queue = make_queue(device, 0);
     tac_event_t *start = make_host_event();
-    if (round < 2)
+    if (round < EXTRA_COUNT)
       REQUIRE_OK(tac_queue_barrier(queue, AFTER(start), NULL));
     else
       enqueue_spin(queue, 2 * MILLISECONDS, NO_WAITS);
@@ -198,11 +208,11 @@ DEVICE_CASE(replay, of_odd_fills_and_strided_copies, 0) {
 
 TIMED_CASE(replay, has_an_event_that_spans_every_branch, 0) {
   const uint64_t duration = 2 * MILLISECONDS;
-  for (int with_tag = 0; with_tag < 2; with_tag++) {
+  for (extra_t extra = 0; extra < EXTRA_COUNT; extra++) {
     tac_queue_t *queue =
         make_timed_queue(device, TAC_QUEUE_OUT_OF_ORDER | TAC_QUEUE_PROFILING, strategy);
     tac_graph_t *graph = make_recording(queue);
-    if (with_tag) enqueue_tag(queue, NO_WAITS);
+    record_extra(queue, extra);
     enqueue_spin(queue, duration, AFTER(enqueue_spin(queue, duration, NO_WAITS)));
     enqueue_spin(queue, 0, NO_WAITS);
     REQUIRE_OK(tac_graph_finalize(graph));
@@ -240,6 +250,44 @@ TIMED_CASE(replay, keeps_its_own_times_of_each_tag, 0) {
     CHECK_LE(whole.start_ns, first.start_ns);
     if (strategy != TAC_SUBMIT_TIME_SECONDARY_STREAM) CHECK_HONEST(last);
     next_start = whole.start_ns;
+  }
+}
+
+// The queue does not profile, so only the tags have times.
+DEVICE_CASE(replay, tags_of_branches_and_of_many_replays_keep_their_order, 0) {
+  enum { REPLAYS = 40, TAGS = 4 };
+  tac_launch_t launch = tac_kernels_launch(suite_kernel(device, "empty"), 1, NULL, 0);
+  tac_graph_t *graph = make_graph(device);
+  tac_event_t *tags[TAGS];
+  tac_event_t *middle = NULL;
+  REQUIRE_OK(tac_graph_add_tag(graph, NO_WAITS, &tags[0]));
+  REQUIRE_OK(tac_graph_add_launch(graph, &launch, AFTER(keep_event(tags[0])), &middle));
+  REQUIRE_OK(tac_graph_add_tag(graph, AFTER(keep_event(middle)), &tags[1]));
+  REQUIRE_OK(tac_graph_add_tag(graph, NO_WAITS, &tags[2]));
+  REQUIRE_OK(tac_graph_add_tag(graph, AFTER(keep_event(tags[1]), keep_event(tags[2])), &tags[3]));
+  keep_event(tags[3]);
+  REQUIRE_OK(tac_graph_finalize(graph));
+  tac_queue_t *queues[] = {make_queue(device, 0), make_queue(device, 0)};
+  tac_event_t *first = enqueue_tag(queues[0], NO_WAITS);
+  tac_event_t *replays[REPLAYS];
+  for (int i = 0; i < REPLAYS; i++) {
+    replays[i] = enqueue_graph(queues[i / 3 % 2], graph, NO_WAITS);
+    if (i % 2) REQUIRE_OK(tac_queue_launch_graph(queues[0], graph, NO_WAITS, NULL));
+  }
+  tac_times_t last = times_of(enqueue_tag(queues[0], NO_WAITS));
+  uint64_t previous_ns = times_of(first).end_ns;
+  for (int i = 0; i < REPLAYS; i++) {
+    tac_times_t times[TAGS];
+    for (int j = 0; j < TAGS; j++) {
+      times[j] = tag_times(replays[i], tags[j]);
+      CHECK_ORDERED(times[j], times_of(first).submit_ns, last.start_ns);
+      CHECK_EQ(times[j].start_ns, times[j].end_ns);
+      CHECK_LE(previous_ns, times[j].start_ns);
+      CHECK_HONEST(times[j]);
+    }
+    CHECK(times[0].end_ns <= times[1].start_ns && times[1].end_ns <= times[3].start_ns);
+    CHECK_LE(times[2].end_ns, times[3].start_ns);
+    previous_ns = times[3].end_ns;
   }
 }
 

@@ -128,7 +128,18 @@ GATED_CASE(memory, freeing_waits_for_earlier_work_unless_that_waits_for_the_host
   CHECK_OK(tac_queue_finish(queue));
 }
 
-typedef enum { DIRECTLY, BEHIND_WORK, THROUGH_A_QUEUE, HINDRANCE_COUNT } hindrance_t;
+typedef enum {
+  DIRECTLY,
+  BEHIND_WORK,
+  THROUGH_A_QUEUE,
+  THROUGH_A_MARKER,
+  IN_A_HOST_FUNCTION,
+  HINDRANCE_COUNT
+} hindrance_t;
+
+static void await_event(void *event) {
+  (void)tac_event_wait(1, (tac_event_t *[]){event}, TAC_WAIT_FOREVER);
+}
 
 // The thread that frees is the one that will signal.
 DEVICE_CASE(memory, freeing_does_not_wait_for_a_host_event, 0) {
@@ -143,9 +154,15 @@ DEVICE_CASE(memory, freeing_does_not_wait_for_a_host_event, 0) {
       enqueue_spin(queue, 2 * MILLISECONDS, NO_WAITS);
       enqueue_host_function(queue, count_call, make_buffer(4), NO_WAITS);
     }
-    if (hindrance == THROUGH_A_QUEUE) {
+    if (hindrance == THROUGH_A_QUEUE || hindrance == THROUGH_A_MARKER) {
       wait = enqueue_marker(make_queue(device, TAC_QUEUE_OUT_OF_ORDER), AFTER(go));
     }
+    if (hindrance == THROUGH_A_MARKER) {
+      REQUIRE_OK(tac_device_marker(device, &wait));
+      keep_event(wait);
+    }
+    if (hindrance == IN_A_HOST_FUNCTION)
+      wait = enqueue_host_function(queue, await_event, go, NO_WAITS);
     tac_event_t *copied = enqueue_copy(queue, result, doomed, 4, AFTER(wait));
     CHECK_OK(tac_memory_free(doomed));
     CHECK_EQ(memory_info(doomed).kind, TAC_MEMORY_UNKNOWN);

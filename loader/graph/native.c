@@ -70,7 +70,8 @@ static bool is_possible(const tac_graph_t *graph) {
   const tac_adapter_t *adapter = device->adapter;
   return device_has(device, TAC_CAP_NATIVE_GRAPHS) && adapter->graph_create && adapter->graph_add &&
          adapter->graph_finalize && adapter->graph_destroy && graph->node_count > 0 &&
-         graph->tags.count == 0 && !graph->has_host_functions;
+         (graph->tags.count == 0 || (device->desc.flags & TAC_ADAPTER_GRAPH_TAGS)) &&
+         !graph->has_host_functions;
 }
 
 static void destroy(job_t *job) {

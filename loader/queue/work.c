@@ -129,6 +129,7 @@ static void follow(job_t *job) {
   job->run = follow;
   while (work->fences.count > 0) {
     tac_event_t *fence = event_list_last(&work->fences);
+    if (work->marker) event_note_awaited(work->marker, fence);
     if (wait_query(fence) != TAC_OK && event_park(fence, EVENT_COMPLETE, job)) return;
     event_list_pop(&work->fences);
   }
