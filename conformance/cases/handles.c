@@ -91,6 +91,47 @@ DEVICE_CASE(handles, of_devices, 0) {
   CHECK(!out->event && !out->pointer && !out->program && !out->queue && !out->graph);
 }
 
+DEVICE_CASE(handles, of_memory_calls, 0) {
+  void *stranger = make_host_event();
+  spare_t *out = make_spare(device);
+  tac_queue_t *queue = make_queue(device, 0);
+  tac_pool_t *pool = NULL;
+  tac_physical_t *physical = NULL;
+  tac_pool_desc_t desc = {.struct_size = sizeof desc, .kind = TAC_MEMORY_DEVICE};
+  tac_pool_info_t pool_info = {.struct_size = sizeof pool_info};
+  tac_memory_info_t info = {.struct_size = sizeof info};
+  tac_allocation_t allocation = {sizeof allocation, TAC_MEMORY_DEVICE, .bytes = 4};
+  CHECK_BAD_HANDLE("device", tac_device_get_memory_info(bad, out, &info));
+  CHECK_BAD_HANDLE("device", tac_device_wrap_kernel(bad, out, &out->kernel));
+  CHECK_BAD_HANDLE("device", tac_device_get_pool(bad, TAC_MEMORY_DEVICE, &pool));
+  CHECK_BAD_HANDLE("device", tac_pool_create(bad, &desc, &pool));
+  CHECK_BAD_HANDLE("device", tac_virtual_get_granularity(bad, &out->bytes, &out->bytes));
+  CHECK_BAD_HANDLE("device", tac_virtual_reserve(bad, NULL, 1 << 21, &out->pointer));
+  CHECK_BAD_HANDLE("device", tac_physical_create(bad, 1 << 21, &physical));
+  CHECK_BAD_HANDLE("pool", tac_pool_retain(bad));
+  CHECK_BAD_HANDLE("pool", tac_pool_get_info(bad, &pool_info));
+  CHECK_BAD_HANDLE("pool", tac_pool_set_keep_bytes(bad, 0));
+  CHECK_BAD_HANDLE("pool", tac_pool_trim(bad, 0));
+  CHECK_BAD_HANDLE("physical", tac_physical_retain(bad));
+  CHECK_BAD_HANDLE("queue", tac_queue_allocate(bad, &allocation, &out->pointer, NO_WAITS, NULL));
+  CHECK_BAD_HANDLE("queue", tac_queue_free(bad, NULL, NO_WAITS, NULL));
+  CHECK_NULL_REFUSED(tac_device_get_memory_info(device, out, NULL));
+  CHECK_NULL_REFUSED(tac_device_get_pool(device, TAC_MEMORY_DEVICE, NULL));
+  CHECK_NULL_REFUSED(tac_pool_create(device, NULL, &pool));
+  CHECK_NULL_REFUSED(tac_pool_create(device, &desc, NULL));
+  CHECK_NULL_REFUSED(tac_queue_allocate(queue, NULL, &out->pointer, NO_WAITS, NULL));
+  CHECK_NULL_REFUSED(tac_queue_allocate(queue, &allocation, NULL, NO_WAITS, NULL));
+  CHECK_NULL_REFUSED(tac_virtual_unmap(NULL, 1 << 21));
+  CHECK_NULL_REFUSED(tac_virtual_get_access(out, NULL));
+  CHECK_OK(tac_pool_release(NULL));
+  CHECK_OK(tac_physical_release(NULL));
+  CHECK_OK(tac_memory_free_later(NULL));
+  CHECK(!out->pointer && !out->kernel && !pool && !physical);
+  REQUIRE_OK(tac_device_get_pool(device, TAC_MEMORY_DEVICE, &pool));
+  CHECK_OK(tac_pool_release(pool));
+  CHECK_ERROR(tac_pool_release(pool), TAC_ERROR_INVALID_HANDLE, "more often");
+}
+
 DEVICE_CASE(handles, of_programs_and_kernels, 0) {
   void *stranger = device;
   spare_t *out = make_spare(device);
