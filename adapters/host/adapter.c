@@ -53,7 +53,8 @@ static tac_device_info_t device_info = {
 
 static const tac_adapter_device_desc_t device_desc = {
     .struct_size = sizeof(tac_adapter_device_desc_t),
-    .flags = TAC_ADAPTER_HOST_CLOCK | TAC_ADAPTER_EXACT_STAMPS | TAC_ADAPTER_SHARED_BY_PAGE,
+    .flags = TAC_ADAPTER_HOST_CLOCK | TAC_ADAPTER_EXACT_STAMPS | TAC_ADAPTER_SHARED_BY_PAGE |
+             TAC_ADAPTER_FREES_BESIDE_WORK,
     .device = &the_device,
     .info = &device_info,
     .ticks_per_second = 1000000000,

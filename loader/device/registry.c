@@ -45,6 +45,13 @@ void registry_set_access(registered_t *mapping, tac_access_t access) {
   pthread_rwlock_unlock(&registry_lock);
 }
 
+void registry_note_advice(const void *pointer) {
+  pthread_rwlock_wrlock(&registry_lock);
+  registered_t *entry = find_overlap(&handed_out, (uintptr_t)pointer, 1);
+  if (entry) entry->is_advised = true;
+  pthread_rwlock_unlock(&registry_lock);
+}
+
 registered_t *registry_find(role_t role, const void *pointer, size_t bytes) {
   pthread_rwlock_rdlock(&registry_lock);
   registered_t *entry = find_overlap(tree_of(role), (uintptr_t)pointer, bytes);

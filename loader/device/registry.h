@@ -21,13 +21,16 @@ typedef struct {
   tac_memory_info_t info;
   role_t role;
   tac_access_t access;  // Of a mapping.
-  const void *keeper;   // Of an allocation that a graph owns: what alone may free it.
+  bool is_advised;
+  const void *keeper;  // Of an allocation that a graph owns: what alone may free it.
 } registered_t;
 
 // Fails only if the range overlaps another of its sort, which takes a faulty driver.
 tac_status_t registry_add(registered_t *entry);
 void registry_remove(registered_t *entry);
 void registry_set_access(registered_t *mapping, tac_access_t access);
+// For the allocation that holds `pointer`, if there is one.
+void registry_note_advice(const void *pointer);
 
 // Removes the allocation that starts at `pointer`, to free it. `device` is optional: it must then
 // be that device's. So is `keeper`, which may free its own allocations too.

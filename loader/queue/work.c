@@ -198,6 +198,13 @@ static bool is_queue_idle(tac_queue_t *queue, idleness_t idleness) {
 }
 
 bool device_is_idle(tac_device_t *device, idleness_t idleness) {
+  if (device->is_lost) return true;
+  // The first busy queue settles it, however many there are.
+  for (tac_queue_t *queue; idleness == IDLE_WHOLLY && (queue = roster_first_active(device));) {
+    bool is_idle = is_queue_idle(queue, idleness);
+    queue_unref(queue);
+    if (!is_idle) return false;
+  }
   tac_queue_t **queues = NULL;
   size_t count = 0;
   bool is_idle = roster_list(device, ROSTER_ACTIVE, &queues, &count) == TAC_OK;
@@ -206,7 +213,7 @@ bool device_is_idle(tac_device_t *device, idleness_t idleness) {
     queue_unref(queues[i]);
   }
   free(queues);
-  return is_idle || device->is_lost;
+  return is_idle;
 }
 
 // Returns whether the fence has ended.

@@ -167,10 +167,19 @@ void *allocate_publish(block_t *block, const request_t *request, const void *kee
   return base;
 }
 
+// Else it would slow whoever gets the memory next.
+static void take_back_advice(const tac_memory_info_t *info) {
+  if (!process_begin_housekeeping()) return;
+  (void)info->device->adapter->memory_advise(info->device->native, info->base, info->bytes,
+                                             TAC_ADVICE_DEFAULT);
+  process_end_housekeeping();
+}
+
 tac_status_t allocate_claim(void *pointer, const tac_device_t *device, const void *keeper,
                             block_t **out_block) {
   registered_t *entry = NULL;
   TRY(registry_claim(pointer, device, keeper, &entry));
+  if (UNLIKELY(entry->is_advised)) take_back_advice(&entry->info);
   *out_block = CONTAINER_OF(entry, block_t, entry);
   return TAC_OK;
 }

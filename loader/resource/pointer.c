@@ -56,6 +56,7 @@ tac_status_t tac_memory_advise(tac_device_t *device, const void *pointer, size_t
   if (is_foreign) kind = info.kind;
   if (kind != TAC_MEMORY_SHARED || bytes == 0 || !device->adapter->memory_advise) return TAC_OK;
   TRY(device_open(device));
+  registry_note_advice(pointer);
   return device_note(device,
                      device->adapter->memory_advise(device->native, pointer, bytes, advice));
 }

@@ -75,8 +75,10 @@ void reclaim_hasten(tac_device_t *device) {
 
 // A driver frees device memory after that device's work, and other memory after all work.
 static bool may_give_back(const tac_pool_t *pool) {
-  return pool->kind == TAC_MEMORY_DEVICE ? device_is_idle(pool->device, IDLE_BUT_FOR_NATIVE_WORK)
-                                         : is_platform_idle(pool->device, IDLE_BUT_FOR_NATIVE_WORK);
+  tac_device_t *device = pool->device;
+  if (pool->kind != TAC_MEMORY_DEVICE) return is_platform_idle(device, IDLE_BUT_FOR_NATIVE_WORK);
+  return (device->desc.flags & TAC_ADAPTER_FREES_BESIDE_WORK) ||
+         device_is_idle(device, IDLE_BUT_FOR_NATIVE_WORK);
 }
 
 // After a driver has refused a slab, the next free tries again.

@@ -1,8 +1,8 @@
 // Takes freed blocks back, and keeps the pools within their bounds. Hold no lock.
 //
 // Some drivers wait for every running kernel when they free memory, and stall all launches
-// meanwhile. So a surplus goes back only while Tactus has no work on the device, and a worker
-// watches for such a moment.
+// meanwhile. So a surplus goes back to those only while Tactus has no work on the device, and a
+// worker watches for such a moment.
 #ifndef TACTUS_LOADER_RESOURCE_RECLAIM_H_
 #define TACTUS_LOADER_RESOURCE_RECLAIM_H_
 
