@@ -69,6 +69,13 @@ typedef struct {
   struct exact_ticket *ticket;  // From when it is submitted until it is settled.
 } event_exact_t;
 
+// The latest end among some commands. CUPTI's times and the adapter's are calibrated apart, so it
+// says how unsure it is by each, if it rests on that.
+typedef struct {
+  uint64_t ns;
+  uint32_t uncertainty_ns[2];  // By the adapter's clock, and by CUPTI's.
+} floor_t;
+
 // timeline.c
 typedef struct {
   bool has_times;  // For the caller. Observers may want them too.
@@ -76,7 +83,7 @@ typedef struct {
   struct replay *replay;
   uint64_t submit_ns;           // By the host's clock.
   _Atomic uint64_t pending_ns;  // When it was last seen pending, if its device's stamps wrap.
-  uint64_t floor_ns;            // The latest end among it and all that it follows.
+  floor_t floor;                // Of it and all that it follows.
   uint64_t patience_ns;         // The uptime until which late stamps are asked for again.
   failure_t failure;
   tac_times_t times;

@@ -61,6 +61,7 @@ typedef struct {
   batch_mode_t mode;
   uint32_t streak;        // Launches since the last pause.
   uint64_t last_ns;       // When the last of them returned.
+  uint64_t began_ns;      // When the batch began to fill.
   uint32_t target;        // How many go next; 0 at the start of a burst.
   uint32_t bypass_count;  // So many launches with events are not even looked at.
   uint32_t random;
@@ -88,7 +89,7 @@ typedef struct lane {
   ring_t ring;            // ring.c
   attention_t attention;  // attention.c
   struct {                // timeline.c, under the lane's lock
-    uint64_t floor_ns;    // Of the last settled record.
+    floor_t floor;        // Of the last settled record.
     uint64_t pending_ns;  // The latest of all settled ones.
   } times;
   struct {  // backlog.c

@@ -110,6 +110,19 @@ OUT_OF_LINE static timeline_need_t fix_exact_times(tac_event_t *event, uint64_t 
   return TIMELINE_NEEDS_NOTHING;
 }
 
+// A time that was moved onto the floor is only as sure as that is by the other clock.
+static floor_t raise_floor(tac_event_t *event, floor_t floor) {
+  tac_times_t *times = &event->timing.times;
+  bool is_cuptis = event->exact.source == EXACT_BY_MODULE && times->kind == TAC_TIME_EXACT;
+  floor_t raised = {.ns = times->end_ns};
+  raised.uncertainty_ns[is_cuptis] = (uint32_t)MIN(times->uncertainty_ns, UINT32_MAX);
+  if (times->shift_ns > 0 && times->start_ns == floor.ns) {
+    raised.uncertainty_ns[!is_cuptis] = floor.uncertainty_ns[!is_cuptis];
+    times->uncertainty_ns += floor.uncertainty_ns[!is_cuptis];
+  }
+  return raised;
+}
+
 // The last event of a replay stands for all of it.
 OUT_OF_LINE static void span_replay(tac_event_t *event, const tac_event_t *opening) {
   if (opening->timing.failure.status != TAC_OK) {
@@ -131,14 +144,14 @@ OUT_OF_LINE static timeline_need_t fix_tag_times(tac_event_t *event, uint64_t fl
   replay_t *replay = event->timing.replay;
   for (; replay->fixed_count < replay->tag_count; replay->fixed_count++) {
     tac_event_t *tag = replay->tags[replay->fixed_count];
-    if (replay->fixed_count > 0) floor_ns = replay->tags[replay->fixed_count - 1]->timing.floor_ns;
+    if (replay->fixed_count > 0) floor_ns = replay->tags[replay->fixed_count - 1]->timing.floor.ns;
     timeline_begin(tag, true, event->timing.submit_ns);
     tag->timing.patience_ns = event->timing.patience_ns;
     ring_observe_alone(tag, event->place.observed_ns);
     timeline_need_t need = fix_device_times(tag, floor_ns, MAX(not_before_ns, floor_ns));
     event->timing.patience_ns = tag->timing.patience_ns;
     if (need != TIMELINE_NEEDS_NOTHING) return need;
-    tag->timing.floor_ns =
+    tag->timing.floor.ns =
         tag->timing.failure.status == TAC_OK ? tag->timing.times.end_ns : floor_ns;
   }
   return TIMELINE_NEEDS_NOTHING;
@@ -163,25 +176,26 @@ OUT_OF_LINE static void span_tags(tac_event_t *event) {
 timeline_need_t timeline_settle(tac_event_t *event, bool may_read_stamps) {
   lane_t *lane = event->lane;
   event_timing_t *timing = &event->timing;
-  uint64_t floor_ns = lane->times.floor_ns;
+  floor_t floor = lane->times.floor;
   uint64_t pending_ns = lane->times.pending_ns;
   for (uint32_t i = 0; i < event->waits.count; i++) {
     tac_event_t *wait = event->waits.items[i];
     if (event_state(wait) < EVENT_SETTLED) continue;
-    floor_ns = MAX(floor_ns, wait->timing.floor_ns);
+    if (wait->timing.floor.ns > floor.ns) floor = wait->timing.floor;
     pending_ns = MAX(pending_ns, wait->timing.pending_ns);
   }
   const replay_t *replay = timing->replay;
   if (UNLIKELY(replay) && replay->native_tags && handle_has_user(&event->handle) &&
       event->status.failure.status == TAC_OK) {
     if (!may_read_stamps) return TIMELINE_NEEDS_STAMPS;
-    timeline_need_t need = fix_tag_times(event, floor_ns, MAX(floor_ns, pending_ns));
+    timeline_need_t need = fix_tag_times(event, floor.ns, MAX(floor.ns, pending_ns));
     if (need != TIMELINE_NEEDS_NOTHING) return need;
   }
   bool is_wanted =
       event->report.is_wanted || (timing->has_times && handle_has_user(&event->handle));
   if (is_wanted && event->status.failure.status == TAC_OK) {
     if (!may_read_stamps) return TIMELINE_NEEDS_STAMPS;
+    uint64_t floor_ns = floor.ns;
     if (event->status.is_on_host) {
       clock_reading_t reading = {.start_ns = (int64_t)event->timing.times.start_ns,
                                  .end_ns = (int64_t)event->timing.times.end_ns};
@@ -195,21 +209,21 @@ timeline_need_t timeline_settle(tac_event_t *event, bool may_read_stamps) {
       if (need != TIMELINE_NEEDS_NOTHING) return need;
     }
     if (event->timing.failure.status == TAC_OK) {
-      if (replay && replay->opening) span_replay(event, replay->opening);
       if (replay && replay->native_tags) span_tags(event);
-      floor_ns = event->timing.times.end_ns;
+      floor = raise_floor(event, floor);
+      if (replay && replay->opening) span_replay(event, replay->opening);
     }
   }
   if (UNLIKELY(replay) && replay->fixed_count > 0) {
-    floor_ns = MAX(floor_ns, replay->tags[replay->fixed_count - 1]->timing.floor_ns);
+    floor.ns = MAX(floor.ns, replay->tags[replay->fixed_count - 1]->timing.floor.ns);
   }
-  lane->times.floor_ns = timing->floor_ns = floor_ns;
+  lane->times.floor = timing->floor = floor;
   lane->times.pending_ns = MAX(pending_ns, timing->pending_ns);
   return TIMELINE_NEEDS_NOTHING;
 }
 
 void timeline_end_on_host(tac_event_t *event, uint64_t now_ns) {
-  event->timing.floor_ns = now_ns;
+  event->timing.floor = (floor_t){.ns = now_ns};
   event->timing.times = (tac_times_t){.submit_ns = event->timing.submit_ns,
                                       .start_ns = now_ns,
                                       .end_ns = now_ns,
