@@ -529,7 +529,7 @@ TAC_API tac_status_t tac_kernel_get_max_cooperative_groups(tac_kernel_t *kernel,
 
 typedef enum tac_priority_t {
   TAC_PRIORITY_NORMAL = 0,
-  TAC_PRIORITY_LOW = 1,
+  TAC_PRIORITY_LOW = 1, /* on CUDA and HIP the same as NORMAL, which is their lowest */
   TAC_PRIORITY_HIGH = 2
 } tac_priority_t;
 

@@ -17,11 +17,15 @@
 #define LANE_PAUSE_NS (200 * NS_PER_US)
 // One slow launch, such as an interrupt makes, does not end a burst unless it is this slow.
 #define HICCUP_NS (40 * NS_PER_US)
+// What a small kernel takes in a chain.
+#define DEVICE_PACE_NS NS_PER_US
 // A batch is due this long after its last launch.
 #define GRACE_NS (15 * NS_PER_US)
 
 enum {
-  FIRST_TARGET = 4,  // The batches of a burst double from this, so that the device starts early.
+  FIRST_TARGET = 4,  // The batches of a burst grow from this, so that the device starts early.
+  GROWTH = 4,
+  SHORT_BURST = 16,
   // A runtime keeps its last few events for a moment. A batch waits this many launches for that.
   PATIENCE = 4,
   KEPT_PAUSE = 256,  // Launches that go alone after a batch whose events were all kept.
@@ -108,11 +112,15 @@ void batch_flush_own(void) {
   while (own.count > 0) batch_try_to_flush(own.lanes[--own.count]);
 }
 
-static uint32_t next_target(batch_t *batch) {
-  if (batch->mode != BATCH_RANDOM)
-    return MIN(MAX(batch->target * 2, FIRST_TARGET), CHAIN_MAX_LENGTH);
-  batch->random = batch->random * 1664525 + 1013904223;
-  return 1 + (batch->random >> 16) % CHAIN_MAX_LENGTH;
+// `fill_ns` is how long the last batch took to fill.
+static uint32_t next_target(batch_t *batch, uint64_t fill_ns) {
+  if (batch->mode == BATCH_RANDOM) {
+    batch->random = batch->random * 1664525 + 1013904223;
+    return 1 + (batch->random >> 16) % CHAIN_MAX_LENGTH;
+  }
+  // While the device keeps up, a larger batch only leaves more to run after the last launch.
+  bool stays = fill_ns > batch->target * DEVICE_PACE_NS && batch->streak < SHORT_BURST;
+  return MIN(MAX(batch->target * (stays ? 1 : GROWTH), FIRST_TARGET), CHAIN_MAX_LENGTH);
 }
 
 static bool is_full(const batch_t *batch) {
@@ -195,14 +203,15 @@ static tac_status_t add(lane_t *lane, const lane_work_t *work, batch_slot_t want
   if (work->out_event || work->is_reported) TRY(take_event(lane, work, slot));
   atomic_store_explicit(&batch->count, count + 1, memory_order_relaxed);
 
-  if (batch->target == 0) batch->target = next_target(batch);
+  if (batch->target == 0) batch->target = next_target(batch, 0);
+  if (count == 0) batch->began_ns = *now_ns;
   bool has_deadline = count > 0;
   if (is_full(batch)) {
     if (batch->mode == BATCH_ON && are_all_kept(batch)) batch->bypass_count = KEPT_PAUSE;
     send(lane, batch->target);
-    batch->target = next_target(batch);
+    batch->target = next_target(batch, *now_ns - batch->began_ns);
     has_deadline = false;
-    *now_ns = process_now_ns();
+    batch->began_ns = *now_ns = process_now_ns();
   }
   if (has_deadline) {
     deadline_move(&batch->deadline, *now_ns + GRACE_NS);

@@ -141,7 +141,6 @@ static berth_t *find_gated(tac_queue_t *queue, const tac_event_t *gate) {
 
 static berth_t *find(tac_queue_t *queue, const lane_work_t *work, uint64_t pause_ns) {
   berth_t *berth = find_producer(queue, work);
-  if (!berth && !queue->order.is_used) berth = lanes_berth(queue, queue->order.current);
   if (!berth) berth = find_free(queue);
   if (berth) return berth;
   need_t need = need_of(queue, NULL, work);
@@ -152,6 +151,10 @@ static berth_t *find(tac_queue_t *queue, const lane_work_t *work, uint64_t pause
 }
 
 tac_status_t choice_make(tac_queue_t *queue, const lane_work_t *work, berth_t **out_berth) {
+  if (!queue->order.is_used) {  // It has the last barrier, which the command must follow anyway.
+    *out_berth = lanes_berth(queue, queue->order.current);
+    return TAC_OK;
+  }
   uint64_t before_ns = queue->choice.last_ns;
   queue->choice.last_ns = process_now_ns();
   *out_berth = find(queue, work, queue->choice.last_ns - before_ns);
