@@ -50,12 +50,12 @@ static tac_arg_t convert(const tac_arg_t *given, tac_arg_kind_t wanted) {
 
 static bool goes_as_object(const tac_adapter_device_t *device, const tac_arg_t *arg) {
   if (arg->kind != TAC_ARG_POINTER) return false;
-  return arg->value ? ocl_buffer_find(arg->value).buffer != NULL : device->svm_arguments_stick;
+  return arg->value ? ocl_buffer_find(arg->value).buffer != NULL : device->has_fragile_svm;
 }
 
 ocl_layout_t ocl_arguments_layout(const ocl_parameters_t *parameters, const tac_arg_t *args) {
   ocl_layout_t layout = {0};
-  if (!parameters->device->svm_arguments_stick) return layout;
+  if (!parameters->device->has_fragile_svm) return layout;
   for (uint32_t i = 0; i < parameters->count; i++) {
     tac_arg_t arg = convert(&args[i], parameters->kinds[i]);
     if (goes_as_object(parameters->device, &arg)) layout.bits[i / 64] |= UINT64_C(1) << i % 64;

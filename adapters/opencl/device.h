@@ -23,7 +23,8 @@ struct tac_adapter_device {
   // it never ends while a command still waits for another queue.
   bool waits_hang_exit;
   // NVIDIA's driver takes no null for SVM, and no cl_mem for an argument that has ever been SVM.
-  bool svm_arguments_stick;
+  // It crashes if an allocation that a kernel was told of is freed before the launch has run.
+  bool has_fragile_svm;
   size_t buffer_alignment;  // Of a sub-buffer's origin.
   cl_device_svm_capabilities svm;
   tac_adapter_device_desc_t desc;

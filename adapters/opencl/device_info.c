@@ -226,7 +226,7 @@ static void read_memory_kinds(reader_t *reader) {
     read_usm(reader);
     return;
   }
-  device->svm_arguments_stick = device->info.type != TAC_DEVICE_CPU;
+  device->has_fragile_svm = device->info.type != TAC_DEVICE_CPU;
   // The host may touch coarse-grained SVM only between a map and an unmap, so that is device
   // memory.
   bool fine = device->svm & CL_DEVICE_SVM_FINE_GRAIN_BUFFER;

@@ -126,6 +126,8 @@ tac_status_t ocl_kernel_create(tac_adapter_program_t *program, const char *name,
   tac_adapter_kernel_t *kernel = calloc(1, sizeof *kernel);
   if (!kernel) return ADAPTER_OUT_OF_MEMORY("a kernel");
   kernel->program = program;
+  // The program may launch that one itself, and would then trip over what ours had left in it.
+  kernel->first.borrowed = program->device->has_fragile_svm;
   kernel->info.struct_size = sizeof kernel->info;
   tac_status_t status = native ? wrap_native(kernel, native) : create_by_name(kernel, name);
   if (status == TAC_OK) {
@@ -238,11 +240,13 @@ tac_status_t ocl_kernel_launch(ocl_sequence_t *sequence, const tac_adapter_launc
   instance_t *instance = NULL;
   const ocl_layout_t layout = ocl_arguments_layout(&kernel->parameters, launch->args);
   TRY(borrow(kernel, &layout, &instance));
+  ocl_memory_begin_launch(sequence->device);
   tac_status_t status =
       ocl_memory_expose(sequence->device, instance->native, &instance->memory_generation);
   if (status == TAC_OK)
     status = ocl_arguments_set(&kernel->parameters, instance->native, launch->args);
   if (status == TAC_OK) status = enqueue(sequence, instance->native, launch);
+  ocl_memory_end_launch(sequence->device);
   atomic_store_explicit(&instance->borrowed, false, memory_order_release);
   return status;
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "device.h"
+#include "exit.h"
 
 tac_status_t ocl_queue_create(const tac_adapter_device_t *device, tac_priority_t priority,
                               cl_command_queue_properties flags, cl_command_queue *out_queue) {
@@ -65,7 +66,8 @@ tac_status_t ocl_lane_create(tac_adapter_device_t *device, const tac_adapter_lan
   }
   atomic_init(&lane->references, 1);
   pthread_mutex_init(&lane->lock, NULL);
-  if (device->info.type == TAC_DEVICE_CPU) ocl_exit_watch(&lane->exit_watch, &lane->active);
+  ocl_roster_add(&lane->entry, device, &lane->active);
+  if (device->info.type == TAC_DEVICE_CPU) ocl_exit_arm();
   *out_lane = lane;
   *out_native = lane->queue;
   return TAC_OK;
@@ -77,7 +79,7 @@ static tac_status_t follow_plain_queue(tac_adapter_lane_t *lane) {
   tac_status_t status = OCL_CALL(clFlush, lane->plain);
   if (status == TAC_OK && lane->device->waits_hang_exit) {
     ocl_exit_await_if_late(end);
-    ocl_exit_insist_on(&lane->exit_watch, end);
+    ocl_roster_set_vital(&lane->entry, end);
   }
   if (status == TAC_OK) status = OCL_CALL(clEnqueueBarrierWithWaitList, lane->queue, 1, &end, NULL);
   ocl.clReleaseEvent(end);
@@ -98,7 +100,7 @@ tac_status_t ocl_lane_activate(tac_adapter_lane_t *lane, bool needs_queue) {
 }
 
 void ocl_lane_destroy(tac_adapter_lane_t *lane) {
-  ocl_exit_forget(&lane->exit_watch);
+  ocl_roster_remove(&lane->entry);
   pthread_mutex_lock(&lane->lock);
   lane->active = NULL;
   pthread_mutex_unlock(&lane->lock);

@@ -6,7 +6,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "exit.h"
+#include "roster.h"
 
 // A driver need not start a command before its queue is flushed, and flushing each one would undo
 // the driver's batching. So whoever first depends on an event flushes its lane. For that the event
@@ -25,7 +25,7 @@ struct tac_adapter_lane {
   _Atomic cl_command_queue
       active;  // Takes the commands. NULL before the first, and once destroyed.
 
-  ocl_exit_watch_t exit_watch;
+  ocl_roster_entry_t entry;
 
   // These are used by one submit at a time.
   cl_event *waits;  // Room for a wait list.

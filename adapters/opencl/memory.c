@@ -5,6 +5,7 @@
 
 #include "buffer.h"
 #include "device.h"
+#include "roster.h"
 
 static bool needs_list(const tac_adapter_device_t *device) {
   return !device->uses_usm && !ocl_device_can(device, TAC_CAP_SYSTEM_MEMORY);
@@ -50,8 +51,10 @@ static bool remember(ocl_allocations_t *list, void *pointer) {
 static void forget(ocl_allocations_t *list, const void *pointer) {
   pthread_mutex_lock(&list->lock);
   size_t at = position_of(list, pointer);
-  memmove(&list->pointers[at], &list->pointers[at + 1], (--list->count - at) * sizeof pointer);
-  list->generation++;
+  if (at < list->count && list->pointers[at] == pointer) {  // Not after a free that failed.
+    memmove(&list->pointers[at], &list->pointers[at + 1], (--list->count - at) * sizeof pointer);
+    list->generation++;
+  }
   pthread_mutex_unlock(&list->lock);
 }
 
@@ -119,11 +122,34 @@ tac_status_t ocl_memory_open(tac_adapter_device_t *device) {
   ocl_memory_t *memory = &device->memory;
   if (memory->allocations.generation == 0) {
     pthread_mutex_init(&memory->allocations.lock, NULL);
+    pthread_rwlock_init(&memory->allocations.launches, NULL);
     memory->allocations.generation = 1;
   }
   if (memory->scratch) return TAC_OK;
   return ocl_memory_allocate(device, TAC_MEMORY_DEVICE, sizeof(cl_uint), sizeof(cl_uint),
                              &memory->scratch);
+}
+
+void ocl_memory_begin_launch(tac_adapter_device_t *device) {
+  if (device->has_fragile_svm) pthread_rwlock_rdlock(&device->memory.allocations.launches);
+}
+
+void ocl_memory_end_launch(tac_adapter_device_t *device) {
+  if (device->has_fragile_svm) pthread_rwlock_unlock(&device->memory.allocations.launches);
+}
+
+// Waits for the launches that were told of an allocation which has left the list.
+static tac_status_t outlast_launches(tac_adapter_device_t *device) {
+  pthread_rwlock_wrlock(&device->memory.allocations.launches);
+  pthread_rwlock_unlock(&device->memory.allocations.launches);
+  size_t count = 0;
+  ocl_mark_t *marks = ocl_roster_mark(device, &count);
+  if (!marks) return ADAPTER_OUT_OF_MEMORY("the list of queues");
+  for (size_t i = 0; i < count; i++) {
+    while (ocl_pause_for(marks[i].end)) continue;
+  }
+  ocl_roster_release_marks(marks, count);
+  return TAC_OK;
 }
 
 tac_status_t ocl_memory_free(tac_adapter_device_t *device, tac_memory_kind_t kind, void *pointer) {
@@ -133,6 +159,7 @@ tac_status_t ocl_memory_free(tac_adapter_device_t *device, tac_memory_kind_t kin
     return ocl_check("clMemFreeINTEL", platform->clMemFreeINTEL(platform->context, pointer));
   }
   if (needs_list(device)) forget(&device->memory.allocations, pointer);
+  if (needs_list(device) && device->has_fragile_svm) TRY(outlast_launches(device));
   ocl.clSVMFree(platform->context, pointer);
   return TAC_OK;
 }

@@ -14,6 +14,9 @@ typedef struct {
   void **pointers;       // In ascending order.
   size_t count, capacity;
   _Atomic uint64_t generation;  // From 1; grows with each change. Stays 1 where no list is needed.
+  // With fragile SVM, launches hold it shared from exposing the list until they are enqueued. A
+  // free takes it for a moment, without `lock`, to wait for those that have the older list.
+  pthread_rwlock_t launches;
 } ocl_allocations_t;
 
 typedef struct {
@@ -36,6 +39,10 @@ tac_status_t ocl_memory_identify(tac_adapter_device_t *device, const void *point
 // The kind that the loader gave, or where it knew none, the one that the driver does.
 tac_memory_kind_t ocl_memory_kind(tac_adapter_device_t *device, const void *pointer,
                                   tac_memory_kind_t known);
+
+// These surround ocl_memory_expose() and the enqueue of its kernel.
+void ocl_memory_begin_launch(tac_adapter_device_t *device);
+void ocl_memory_end_launch(tac_adapter_device_t *device);
 
 // Lets `kernel` reach all the device's memory. `generation` belongs to the kernel, starts as 0, and
 // makes this free while nothing has changed.

@@ -2,6 +2,7 @@
 
 #include "device.h"
 #include "event.h"
+#include "exit.h"
 #include "kernel.h"
 #include "lane.h"
 #include "transfer.h"
@@ -81,7 +82,7 @@ static tac_status_t submit_command(tac_adapter_lane_t *lane, const tac_adapter_s
                              .wants_events = signal || is_vital || lane->device->fails_late,
                              .may_block = may_block};
   tac_status_t status = enqueue(&sequence, submit->command, timed);
-  if (is_vital && sequence.span.last) ocl_exit_insist_on(&lane->exit_watch, sequence.span.last);
+  if (is_vital && sequence.span.last) ocl_roster_set_vital(&lane->entry, sequence.span.last);
   if (status != TAC_OK) {
     // What was enqueued cannot be taken back, and the caller may now free the memory that it uses.
     if (sequence.started && kind != TAC_COMMAND_NATIVE) ocl.clFinish(sequence.queue);

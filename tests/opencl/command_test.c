@@ -1,4 +1,5 @@
 // Commands, on a driver that holds the adapter to the letter of the specification.
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -154,6 +155,38 @@ TEST_CASE(command, a_gpu_keeps_one_native_kernel_for_each_set_of_null_arguments)
     objects[round] = layer.live_objects;
   }
   CHECK_LE(objects[1], objects[0] + 2);  // The clock may have got its queue and a probe.
+}
+
+static void *trim(void *pool) {
+  CHECK_EQ(tac_pool_trim(pool, 0), TAC_OK);
+  return NULL;
+}
+
+// Either would crash NVIDIA's driver.
+TEST_CASE(command, a_gpu_frees_nothing_that_a_pending_launch_or_a_native_kernel_was_told_of) {
+  layer.as_gpu = true;
+  const fixture_t *fixture = fixture_open();
+  tac_pool_t *pool = NULL;
+  void *memory = NULL;
+  void *native = NULL;
+  REQUIRE_OK(tac_device_get_pool(fixture->device, TAC_MEMORY_DEVICE, &pool));
+  REQUIRE_OK(tac_memory_allocate(fixture->device, TAC_MEMORY_DEVICE, 4 << 20, 0, &memory));
+  REQUIRE_OK(tac_memory_free(memory));
+  REQUIRE_OK(tac_queue_get_native(fixture->queue, &native));
+  cl_event gate = fixture_block(fixture, native);
+  REQUIRE_OK(fixture_update(fixture, fixture->queue, 0, 1, NULL, NULL));
+  REQUIRE_OK(tac_kernel_get_native(fixture->update, &native));
+  CHECK(layer.exposed_kernel != NULL && layer.exposed_kernel != native);
+
+  pthread_t thread;
+  REQUIRE_EQ(pthread_create(&thread, NULL, trim, pool), 0);
+  nanosleep(&(struct timespec){.tv_nsec = 50000000}, NULL);  // Time for a free that does not wait.
+  CHECK_EQ(layer.svm_frees, 0);
+  fixture_unblock(gate, CL_COMPLETE);
+  pthread_join(thread, NULL);
+  REQUIRE_OK(tac_device_trim(fixture->device));
+  CHECK_EQ(layer.svm_frees, 1);
+  REQUIRE_OK(tac_pool_release(pool));
 }
 
 enum { ROWS = 5000, ROW_BYTES = 39, PITCH = 43, REGION_BYTES = ROWS * PITCH };

@@ -67,9 +67,11 @@ typedef struct {
   _Atomic size_t largest_piece_bytes;
   const char *_Atomic pieces_end;  // Of the last destination.
   const char *_Atomic sources_end;
-  atomic_long gaps;              // Destinations that did not start where the last had ended.
-  atomic_long exposed_lists;     // Calls that set CL_KERNEL_EXEC_INFO_SVM_PTRS.
-  atomic_long exposed_pointers;  // In the last of them.
+  atomic_long gaps;                  // Destinations that did not start where the last had ended.
+  atomic_long exposed_lists;         // Calls that set CL_KERNEL_EXEC_INFO_SVM_PTRS.
+  atomic_long exposed_pointers;      // In the last of them.
+  _Atomic cl_kernel exposed_kernel;  // And its kernel.
+  atomic_long svm_frees;
 } layer_t;
 
 __attribute__((visibility("default"))) extern layer_t layer;

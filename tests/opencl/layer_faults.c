@@ -127,6 +127,7 @@ static void *svm_allocate(cl_context context, cl_svm_mem_flags flags, size_t byt
 
 static void svm_free(cl_context context, void *pointer) {
   layer.live_objects--;
+  layer.svm_frees++;
   next.clSVMFree(context, pointer);
 }
 

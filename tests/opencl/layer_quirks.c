@@ -31,6 +31,7 @@ static cl_int set_kernel_exec_info(cl_kernel kernel, cl_kernel_exec_info name, s
                                    const void *value) {
   if (name == CL_KERNEL_EXEC_INFO_SVM_PTRS) {
     layer.exposed_lists++;
+    layer.exposed_kernel = kernel;
     layer.exposed_pointers = (long)(bytes / sizeof(void *));
   }
   cl_uint kind = name - CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL;  // Host, device, shared.
