@@ -1,11 +1,17 @@
 # CUPTI's and NVTX's headers come with the CUDA toolkit, or from the wheels that scripts/setup gets.
-set(places "${tactus_cache}/tactus/cupti/nvidia/cu13" "${TACTUS_CUDA_INCLUDE_DIR}/.."
-  "${TACTUS_CUDA_INCLUDE_DIR}/../extras/CUPTI")
+set(places "${tactus_cache}/tactus/cupti/nvidia/cu13")
+foreach(toolkit $ENV{CUDA_HOME} $ENV{CUDA_PATH} /usr/local/cuda)
+  list(APPEND places "${toolkit}" "${toolkit}/extras/CUPTI")
+endforeach()
 tactus_find_vendor_headers(cupti cupti_activity.h HINTS ${places})
 tactus_find_vendor_headers(nvtx nvtx3/nvToolsExt.h HINTS ${places})
 
-if(NOT TARGET tactus_cuda_headers OR NOT TARGET tactus_cupti_headers)
-  tactus_leave_out("exact times on CUDA" "cuda.h or cupti_activity.h was not found")
+if(TARGET tactus_cupti_headers)
+  file(STRINGS "${TACTUS_CUPTI_INCLUDE_DIR}/cupti_activity.h" is_13 REGEX CUpti_ActivityKernel10
+    LIMIT_COUNT 1)
+endif()
+if(NOT TARGET tactus_cuda_headers OR NOT is_13)
+  tactus_leave_out("exact times on CUDA" "cuda.h or CUPTI 13's cupti_activity.h was not found")
   return()
 endif()
 
