@@ -46,15 +46,18 @@ typedef struct {
   size_t sample_count;
 } device_t;
 
-// Held while a sample is taken, and to destroy a context. Guards the contexts' streams and words.
-static pthread_mutex_t sampling = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-// Guards the rest. Taken after `sampling`, and before the ledger's.
+// Held while samples are taken.
+static pthread_mutex_t sampling = PTHREAD_MUTEX_INITIALIZER;
+// Held for reading while a context is borrowed, and for writing while one may be destroyed.
+static pthread_rwlock_t borrowing = PTHREAD_RWLOCK_INITIALIZER;
+// Guards the rest. Taken after those two, in that order, and before the ledger's.
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static context_t contexts[MOST_CONTEXTS];
 static size_t context_count;
 static device_t *devices[MOST_DEVICES];
 
 static _Thread_local bool is_sampling;
+static _Thread_local unsigned pauses;
 
 // ---- Contexts. The lock is held. ----
 
@@ -100,11 +103,11 @@ bool calibration_notice(CUcontext handle, uint32_t *out_device) {
 }
 
 void calibration_pause(void) {
-  pthread_mutex_lock(&sampling);
+  if (pauses++ == 0) pthread_rwlock_wrlock(&borrowing);
 }
 
 void calibration_resume(void) {
-  pthread_mutex_unlock(&sampling);
+  if (pauses > 0 && --pauses == 0) pthread_rwlock_unlock(&borrowing);
 }
 
 void calibration_forget(CUcontext handle) {
@@ -114,7 +117,7 @@ void calibration_forget(CUcontext handle) {
   pthread_mutex_unlock(&lock);
 }
 
-// ---- Taking samples. `sampling` is held. ----
+// ---- Taking samples ----
 
 static bool await_stream(const context_t *context, sample_t *sample) {
   for (uint64_t before_ns = host_now_ns();; before_ns = sample->ended_ns) {
@@ -157,12 +160,21 @@ static void use_up_buffer(const context_t *context) {
   }
 }
 
-// Without `samples`, it only uses up a shared buffer that should be.
+static bool equip(context_t *context) {
+  context_t made = *context;
+  if (!made.stream)
+    library.cuStreamCreateWithPriority(&made.stream, CU_STREAM_NON_BLOCKING, SHRT_MIN);
+  if (made.stream) library.cuMemAlloc(&made.word, sizeof(uint32_t));
+  pthread_mutex_lock(&lock);
+  context->stream = made.stream;
+  context->word = made.word;
+  pthread_mutex_unlock(&lock);
+  return made.word;
+}
+
+// Without `samples`, it only uses up a shared buffer that should be. With them, hold `sampling`.
 static size_t take_burst(context_t *context, sample_t *samples) {
-  if (!context->stream)
-    library.cuStreamCreateWithPriority(&context->stream, CU_STREAM_NON_BLOCKING, SHRT_MIN);
-  if (!context->word) library.cuMemAlloc(&context->word, sizeof(uint32_t));
-  if (!context->stream || !context->word) return 0;
+  if (!context->word && !equip(context)) return 0;
   use_up_buffer(context);
   // A sample that is stuck behind other work is not joined by more.
   if (!samples || !await_stream(context, &(sample_t){.began_ns = host_now_ns()})) return 0;
@@ -171,31 +183,32 @@ static size_t take_burst(context_t *context, sample_t *samples) {
   return count;
 }
 
-// In a context of that device, or with MOST_DEVICES of any.
+// In a context of that device; without `samples`, in any that is equipped.
 static size_t take_burst_on(uint32_t device, sample_t *samples) {
+  pthread_rwlock_rdlock(&borrowing);
   pthread_mutex_lock(&lock);
   context_t *context = NULL;
-  for (size_t i = 0; !context && i < context_count; i++) {
-    if (contexts[i].handle && (contexts[i].device == device || device == MOST_DEVICES))
-      context = &contexts[i];
+  for (context_t *each = contexts; !context && each < contexts + context_count; each++) {
+    if (each->handle && (samples ? each->device == device : each->word != 0)) context = each;
   }
   CUcontext handle = context ? context->handle : NULL;
   pthread_mutex_unlock(&lock);
-  if (!handle || library.cuCtxPushCurrent(handle) != CUDA_SUCCESS) return 0;
-  CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;  // Another thread may be capturing.
-  library.cuThreadExchangeStreamCaptureMode(&mode);
-  is_sampling = true;
-  size_t count = take_burst(context, samples);
-  is_sampling = false;
-  library.cuThreadExchangeStreamCaptureMode(&mode);
-  library.cuCtxPopCurrent(&handle);
+  size_t count = 0;
+  if (handle && library.cuCtxPushCurrent(handle) == CUDA_SUCCESS) {
+    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;  // Another thread may be capturing.
+    library.cuThreadExchangeStreamCaptureMode(&mode);
+    is_sampling = true;
+    count = take_burst(context, samples);
+    is_sampling = false;
+    library.cuThreadExchangeStreamCaptureMode(&mode);
+    library.cuCtxPopCurrent(&handle);
+  }
+  pthread_rwlock_unlock(&borrowing);
   return count;
 }
 
 void calibration_use_up_buffer(void) {
-  pthread_mutex_lock(&sampling);
-  take_burst_on(MOST_DEVICES, NULL);
-  pthread_mutex_unlock(&sampling);
+  take_burst_on(0, NULL);
 }
 
 // ---- The map. The lock is held. ----
