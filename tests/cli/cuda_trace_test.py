@@ -3,8 +3,18 @@
 import signal
 import unittest
 from collections import Counter
+from itertools import pairwise
 
-from support import BUILD, SAMPLE, SANITIZED, WITH_SIM, CommandTest, end_of, spans, track_names
+from support import (
+    BUILD,
+    SAMPLE,
+    SANITIZED,
+    WITH_SIM,
+    CommandTest,
+    end_of,
+    spans,
+    track_names,
+)
 
 FOREIGN = [BUILD / "bin/cli_cuda_sample", BUILD / "share/tactus/kernels/suite.so"]
 CUDA = {"sim": True, "TACTUS_DEVICE_SELECTOR": "cuda:0"}
@@ -75,7 +85,7 @@ class CudaTraceTest(CommandTest):
         kernels = spans(self.load())
         self.assertEqual(Counter((span["name"], span["args"]["times"]) for span in kernels), {("empty", "exact"): 1000})
         self.assertEqual(len({span["tid"] for span in kernels}), 1)
-        for first, second in zip(kernels, kernels[1:]):
+        for first, second in pairwise(kernels):
             self.assertLessEqual(end_of(first), second["ts"])
 
     def test_each_kernel_of_a_graph_is_there_once_the_wait_returns(self):

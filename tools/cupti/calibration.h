@@ -9,12 +9,12 @@
 
 // Makes the context's device one to be calibrated. Returns false for a context that CUPTI does not
 // know, and within a sample. Quick, and fit to be called inside a driver call.
-bool calibration_notice(CUcontext context, uint32_t *out_device);
+bool calibration_notice(CUcontext handle, uint32_t *out_device);
 
 // No sample is taken between these two, which go round each call that may destroy a context.
 void calibration_pause(void);
 void calibration_resume(void);
-void calibration_forget(CUcontext context);
+void calibration_forget(CUcontext handle);
 
 // Takes samples of the device, unless that has been tried since `time_ns`, and flushes CUPTI. They
 // count once their records are filled in. It waits for the device, but not for long.

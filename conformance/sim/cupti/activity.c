@@ -190,6 +190,7 @@ void activity_finish(void *made, const sim_outcome *outcome) {
   pthread_mutex_unlock(&lock);
 }
 
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): those are types here.
 CUptiResult cuptiActivityGetNextRecord(uint8_t *data, size_t validBufferSizeBytes,
                                        CUpti_Activity **next) {
   uint8_t *at = *next ? (uint8_t *)*next + size_of((*next)->kind) : data;

@@ -31,7 +31,7 @@ static struct call {
 };
 static struct call *const calls_end = calls + sizeof calls / sizeof *calls;
 
-static _Atomic CUpti_CallbackFunc subscriber;
+static _Atomic CUpti_CallbackFunc subscribed;
 static void *subscribers_data;
 static atomic_bool tells_of_contexts;
 
@@ -42,7 +42,7 @@ static _Thread_local unsigned depth;
 static void on_call(const char *name, bool is_entering, void *context) {
   if (is_entering ? depth++ > 0 : --depth > 0) return;
   if (is_entering) call_id = ++last_call_id;
-  const CUpti_CallbackFunc callback = subscriber;
+  const CUpti_CallbackFunc callback = subscribed;
   for (const struct call *call = calls; callback && call < calls_end; call++) {
     if (!call->is_enabled || strcmp(call->name, name) != 0) continue;
     const CUpti_CallbackData data = {.callbackSite = is_entering ? CUPTI_API_ENTER : CUPTI_API_EXIT,
@@ -54,7 +54,7 @@ static void on_call(const char *name, bool is_entering, void *context) {
 }
 
 static void on_context_end(void *context) {
-  const CUpti_CallbackFunc callback = subscriber;
+  const CUpti_CallbackFunc callback = subscribed;
   if (!callback || !tells_of_contexts) return;
   callback(subscribers_data, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
            &(CUpti_ResourceData){.context = context});
@@ -64,26 +64,26 @@ static void *on_submit(const work_facts *facts) {
   return activity_submit(facts, call_id);
 }
 
-CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *handle, CUpti_CallbackFunc callback,
+CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc callback,
                            void *userdata) {
   static const sim_cuda_tool tool = {on_call, on_context_end, on_submit, activity_finish};
   BEGIN(CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED);
-  if (!handle || !callback) return CUPTI_ERROR_INVALID_PARAMETER;
-  if (!atomic_compare_exchange_strong(&subscriber, &(CUpti_CallbackFunc){NULL}, callback)) {
+  if (!subscriber || !callback) return CUPTI_ERROR_INVALID_PARAMETER;
+  if (!atomic_compare_exchange_strong(&subscribed, &(CUpti_CallbackFunc){NULL}, callback)) {
     return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
   }
   subscribers_data = userdata;
-  *handle = (CUpti_SubscriberHandle)calls;
+  *subscriber = (CUpti_SubscriberHandle)calls;
   sim_cuda_attach_tool(&tool);
   return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle handle) {
+CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle subscriber) {
   BEGIN(CUPTI_ERROR_UNKNOWN);
-  if (handle != (void *)calls) return CUPTI_ERROR_INVALID_PARAMETER;
+  if (subscriber != (void *)calls) return CUPTI_ERROR_INVALID_PARAMETER;
   for (struct call *call = calls; call < calls_end; call++) call->is_enabled = false;
   tells_of_contexts = false;
-  subscriber = NULL;
+  subscribed = NULL;
   return CUPTI_SUCCESS;
 }
 
@@ -95,10 +95,10 @@ static struct call *find(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
   return NULL;
 }
 
-CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle handle,
+CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscriber,
                                 CUpti_CallbackDomain domain, CUpti_CallbackId cbid) {
   BEGIN(CUPTI_ERROR_UNKNOWN);
-  if (handle != (void *)calls || !subscriber) return CUPTI_ERROR_INVALID_PARAMETER;
+  if (subscriber != (void *)calls || !subscribed) return CUPTI_ERROR_INVALID_PARAMETER;
   struct call *call = find(domain, cbid);
   if (call) call->is_enabled = enable;
   if (domain == CUPTI_CB_DOMAIN_RESOURCE && cbid == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING)

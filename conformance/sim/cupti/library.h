@@ -20,6 +20,6 @@ CUptiResult cuptiActivityEnableRawTimestamps(uint8_t enable);
 
 // Makes a record of work that the driver call with that id submits, and returns it; or NULL.
 void *activity_submit(const work_facts *facts, uint32_t call_id);
-void activity_finish(void *record, const sim_outcome *outcome);
+void activity_finish(void *made, const sim_outcome *outcome);
 
 #endif
