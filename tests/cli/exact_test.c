@@ -51,6 +51,24 @@ EXACT_CASE(are_the_true_ones_on_an_old_and_drifting_clock) {
   }
 }
 
+// Kernels and tags are on two calibrations of one clock.
+EXACT_CASE(are_never_shifted_beyond_their_uncertainty_beside_tags) {
+  const rig *on = rig_open(0);
+  tac_queue_t *queue = rig_create_queue(on, EXACT);
+  const uint64_t before_ns = tac_time_now_ns();
+  tac_event_t *events[200];
+  for (size_t i = 0; i < 200; i += 2) {
+    rig_launch(on, queue, &events[i]);
+    OK(tac_queue_tag(queue, 0, NULL, &events[i + 1]));
+  }
+  for (uint64_t i = 0, last_end_ns = 0; i < 200; i++) {
+    const tac_times_t times = rig_take_times(events[i], before_ns);
+    CHECK_LE(last_end_ns, times.start_ns);
+    CHECK_LE(times.shift_ns, times.uncertainty_ns);
+    last_end_ns = times.end_ns;
+  }
+}
+
 // CUPTI returns records in order, and would keep these behind the gated kernel's.
 static void check_beside_a_gate(bool reads_earlier_first) {
   const rig *on = rig_open(0);

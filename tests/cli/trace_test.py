@@ -183,6 +183,9 @@ class TraceTest(CommandTest):
         errors = self.tactus("run", "--trace", "/dev/full", SAMPLE, "story")[1]
         self.assertEqual(errors.count("is incomplete: No space left"), 1)
         self.assertNotIn("no command ran", errors)
+
+    @unittest.skipIf(SANITIZED, "the sanitizers write files of their own")
+    def test_a_size_limit_of_nothing(self):
         process = self.start("sh", "-c", 'ulimit -f 0; exec "$0" run --trace t.json "$1" queue', TACTUS, SAMPLE)
         self.assertEqual(self.finish(process)[1].count("is incomplete: File too large"), 1)
 
