@@ -153,11 +153,13 @@ EXACT_CASE(give_way_to_a_client_that_takes_cupti_without_asking) {
   int (*take)(void *, void *) =
       dlsym(dlopen("libcupti.so.13", RTLD_LAZY), "cuptiActivityRegisterCallbacks");
   REQUIRE_EQ(take(lend_nothing, lend_nothing), 0);
-  tac_event_t *event = NULL;
-  rig_launch(on, queue, &event);
+  tac_event_t *events[4];
+  for (size_t i = 0; i < 4; i++) rig_launch(on, queue, &events[i]);
   OK(tac_queue_finish(queue));
-  CHECK_EQ(tac_event_get_times(event, &(tac_times_t){.struct_size = sizeof(tac_times_t)}),
-           TAC_ERROR_UNAVAILABLE);
+  for (size_t i = 0; i < 4; i++) {
+    tac_times_t times = {.struct_size = sizeof times};
+    CHECK_EQ(tac_event_get_times(events[i], &times), TAC_ERROR_UNAVAILABLE);
+  }
   CHECK_STR_CONTAINS(tac_error_message(), "another profiler");
   CHECK_EQ(time_a_launch(on, queue).kind, TAC_TIME_BRACKET);
 }

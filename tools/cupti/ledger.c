@@ -36,6 +36,7 @@ struct exact_ticket {
   uint32_t records;
   bool has_buffer, is_whole;
   uint64_t submit_ns;
+  uint64_t first_look_ns, last_look_ns;  // That saw no record of it at all.
   raw_span_t spans[];  // Of its launches in order, or one round all its transfers.
 };
 
@@ -61,7 +62,6 @@ static struct {
 } sharing = {.wanted_streak = FIRST_STREAK};
 static call_t *oldest_call, *newest_call;
 static call_t *calls[CALL_BUCKETS];
-static size_t calls_under_way;
 static bool keeps_others;
 static size_t others_calls;
 static activities_t others;
@@ -122,7 +122,8 @@ exact_state_t ledger_read(exact_ticket_t *ticket, uint32_t index, ticket_entry_t
   // With one missing, it is not known which is whose.
   bool lacks_any = ticket->records < ticket->launches;
   *out_entry = (ticket_entry_t){ticket->spans[index], ticket->device, ticket->submit_ns,
-                                lacks_any && ticket->records == 0};
+                                lacks_any && ticket->records == 0,
+                                ticket->last_look_ns - ticket->first_look_ns};
   pthread_mutex_unlock(&lock);
   if (!is_final) return EXACT_PENDING;
   return out_entry->span.end && !lacks_any ? EXACT_KNOWN : EXACT_LOST;
@@ -207,7 +208,6 @@ void ledger_enter_call(uint32_t call_id) {
   calls[call_id % CALL_BUCKETS] = call;
   *(oldest_call ? &newest_call->newer : &oldest_call) = call;
   newest_call = call;
-  calls_under_way++;
   if (ticket) {
     if (ticket->calls++ == 0) ticket->submit_ns = call->submit_ns;
     ticket->open_calls++;
@@ -223,7 +223,6 @@ void ledger_leave_call(void) {
   if (thread.depth == 0 || --thread.depth > 0 || !thread.call) return;
   pthread_mutex_lock(&lock);
   thread.call->last_number = buffer_count;
-  calls_under_way--;
   forget_finished_calls();
   pthread_mutex_unlock(&lock);
   thread.call = NULL;
@@ -344,10 +343,11 @@ void ledger_read_in_place(exact_ticket_t *ended) {
     has_more |= read_in_place(buffer, ended);
     if (buffer->read_count == buffer->most_records) TAILQ_REMOVE(&unread, buffer, unread);
   }
-  // A call that is under way may have a half-made record, which hides those behind it.
+  // That a record is not seen once proves nothing: CUPTI may not have finished making it.
   if (ended && !has_more) {
-    ended->is_whole |=
-        calls_under_way == 0 || (ended->launches == 0 && ended->records >= ended->calls);
+    ended->is_whole |= ended->launches == 0 && ended->records >= ended->calls;
+    ended->last_look_ns = host_now_ns();
+    if (!ended->first_look_ns) ended->first_look_ns = ended->last_look_ns;
   }
   forget_finished_calls();
   pthread_mutex_unlock(&lock);

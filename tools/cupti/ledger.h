@@ -40,7 +40,8 @@ typedef struct {
   raw_span_t span;
   uint32_t device;
   uint64_t submit_ns;
-  bool is_unrecorded;  // CUPTI made no record of a launch.
+  bool is_unrecorded;   // No record of its launches has come.
+  uint64_t missing_ns;  // For how long, after their end, one has been looked for in vain.
 } ticket_entry_t;
 
 exact_state_t ledger_read(exact_ticket_t *ticket, uint32_t index, ticket_entry_t *out_entry);

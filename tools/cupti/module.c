@@ -10,9 +10,15 @@
 #include "keeper.h"
 #include "others.h"
 
-enum { MOST_CALLBACK_IDS = 2048 };
+enum {
+  MOST_MISSES = 3,
+  MOST_CALLBACK_IDS = 2048,
+  FLUSH_DELAY_NS = 5000000,
+  RECORD_PATIENCE_NS = 2000000000
+};
 
 static const char *_Atomic failure = "CUPTI has not been started";
+static const char taken_over[] = "another profiler has taken CUPTI over";
 static _Atomic pid_t started_by;
 
 // ---- Callbacks, which come inside the program's own driver calls ----
@@ -141,14 +147,22 @@ static exact_ticket_t *begin(const void *lane, uint32_t launches) {
   return ledger_begin(launches);
 }
 
+// Another client can have CUPTI's records go to it, and nothing says so but their absence.
 static exact_state_t look_up(exact_ticket_t *ticket, uint32_t index, uint64_t observed_ns,
                              exact_times_t *out_times) {
+  static atomic_uint misses;  // In a row.
   ticket_entry_t entry;
   exact_state_t state = ledger_read(ticket, index, &entry);
-  if (state == EXACT_LOST && entry.is_unrecorded) failure = "another profiler has taken CUPTI over";
-  if (state != EXACT_KNOWN) return state;
-  return calibration_map(&entry, observed_ns, MAP_IF_TRIED, out_times) ? EXACT_KNOWN
-                                                                       : EXACT_PENDING;
+  if (state == EXACT_KNOWN) {
+    if (misses > 0) misses = 0;
+    return calibration_map(&entry, observed_ns, MAP_IF_TRIED, out_times) ? EXACT_KNOWN
+                                                                         : EXACT_PENDING;
+  }
+  if (!entry.is_unrecorded) return state;
+  bool is_overdue = entry.missing_ns > RECORD_PATIENCE_NS;
+  if (is_overdue || (state == EXACT_LOST && index == 0 && ++misses >= MOST_MISSES))
+    failure = taken_over;
+  return failure == taken_over ? EXACT_LOST : state;
 }
 
 static exact_state_t fetch(exact_ticket_t *ticket, uint32_t index, uint64_t observed_ns) {
@@ -160,10 +174,12 @@ static exact_state_t fetch(exact_ticket_t *ticket, uint32_t index, uint64_t obse
       !calibration_map(&entry, observed_ns, MAP_IF_TRIED, &times)) {
     calibration_sample(entry.device, observed_ns, true);
   }
-  return look_up(ticket, index, observed_ns, &times);
+  return ledger_read(ticket, index, &entry);
 }
 
 static void fetch_later(exact_ticket_t *ticket, uint32_t index, uint64_t observed_ns) {
+  // In a burst CUPTI soon returns the buffer by itself, and a flush would only slow the launches.
+  if (host_now_ns() < observed_ns + FLUSH_DELAY_NS) return;
   keeper_send((keeper_errand_t){fetch, ticket, index, observed_ns});
 }
 
