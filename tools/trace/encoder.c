@@ -209,7 +209,7 @@ static char *put_arguments(char *out, const tac_command_record_t *record) {
 static char *put_failure(char *out, const trace_encoder_t *encoder, uint32_t lane,
                          const tac_command_record_t *record, const char *kernel) {
   where_t now;
-  locate(&now, encoder, lane, tac_time_now_ns());
+  locate(&now, encoder, lane, record->times->end_ns);
   out = put_name(PUT(out, ",\n{\"ph\":\"i\",\"cat\":\"failed\""), record, kernel);
   out = put_where(PUT(out, ",\"s\":\"t\""), &now);
   out = stpcpy(PUT(out, ",\"args\":{\"status\":\""), tac_status_name(record->result));

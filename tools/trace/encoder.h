@@ -12,9 +12,8 @@ enum { TRACE_ENCODED_BYTES = 4 * TRACE_PAGE_BYTES };
 
 typedef enum {
   TRACE_PROCESS,    // Its name.
-  TRACE_COMMAND,    // Of Tactus. A failed one gets no span, but a mark at the time of the call.
-  TRACE_CUDA_WORK,  // Of others. It has no `device`, but CUDA's number in `lane`, and a stream's in
-                    // `queue_id`.
+  TRACE_COMMAND,    // Of Tactus. A failed one gets no span, but a mark at its `end_ns`.
+  TRACE_CUDA_WORK,  // Of others, as an exact_listener_t gets it.
   TRACE_RANGE,
   TRACE_FREE_RANGE,  // One that need not nest in its thread's others.
   TRACE_MARK,        // A range's start alone.

@@ -136,7 +136,7 @@ static int check_replaceable(int file) {
 }
 
 bool trace_file_open(trace_file_t *file, const char *path) {
-  *file = (trace_file_t){.is_new = access(path, F_OK) != 0, .lock = PTHREAD_MUTEX_INITIALIZER};
+  *file = (trace_file_t){.is_new = access(path, F_OK) != 0};
   file->descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666);
   if (file->descriptor < 0) {
     if (errno == ETXTBSY) errno = EEXIST;  // A program that is running.
@@ -232,14 +232,6 @@ static bool append(trace_file_t *file, trace_place_t *place, const char *events,
   return offset >= 0;
 }
 
-static bool append_locked(trace_file_t *file, trace_place_t *place, const char *events,
-                          size_t bytes) {
-  pthread_mutex_lock(&file->lock);
-  bool ok = append(file, place, events, bytes);
-  pthread_mutex_unlock(&file->lock);
-  return ok;
-}
-
 bool trace_file_write(trace_file_t *file, trace_place_t *place, const char *events, size_t bytes) {
   size_t length = fitting(events, bytes, -(size_t)place->next % TRACE_PAGE_BYTES);
   if (length > 0) {
@@ -253,11 +245,11 @@ bool trace_file_write(trace_file_t *file, trace_place_t *place, const char *even
     }
     *place = (trace_place_t){place->next, place->next + (off_t)length};
   }
-  return length == bytes || append_locked(file, place, events + length, bytes - length);
+  return length == bytes || append(file, place, events + length, bytes - length);
 }
 
 bool trace_file_mend(trace_file_t *file) {
-  return append_locked(file, &(trace_place_t){0}, "", 0);
+  return append(file, &(trace_place_t){0}, "", 0);
 }
 
 // ---- The list of names ----

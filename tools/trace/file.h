@@ -9,18 +9,16 @@
 #ifndef TACTUS_TOOLS_TRACE_FILE_H_
 #define TACTUS_TOOLS_TRACE_FILE_H_
 
-#include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <sys/types.h>
 
 enum { TRACE_PAGE_BYTES = 4096 };
 
-// Closing any descriptor of the file gives up this process's share in it.
+// For one thread at a time. Closing any descriptor of the file gives up this process's share in it.
 typedef struct {
   int descriptor;
-  bool is_new;           // This process created it.
-  pthread_mutex_t lock;  // Held to add pages, and guards these two. No other is taken under it.
+  bool is_new;  // This process created it.
   char *pages;
   size_t capacity;
 } trace_file_t;

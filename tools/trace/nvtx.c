@@ -2,6 +2,7 @@
 // NVTX_INJECTION64_PATH names, and lets it fill in a table of functions.
 #define NVTX_NO_IMPL
 #include <nvtx3/nvToolsExt.h>
+#include <pthread.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>

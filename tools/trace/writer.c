@@ -3,79 +3,137 @@
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 #include "quiet_thread.h"
 
 enum {
-  BUFFER_BYTES = 4 << 20,
-  WAKE_BYTES = 64 << 10,  // Little is left for a wait to write.
+  BATCH_ITEMS = 8192,
+  WAKE_ITEMS = 256,  // Little is left for a wait to write.
+  TEXT_BYTES = 64 * TRACE_PAGE_BYTES,
   PERIOD_NS = 100000000,
   NS_PER_SECOND = 1000000000,
 };
 
+// An item with all that it points to.
 typedef struct {
-  size_t used;
-  char text[BUFFER_BYTES + TRACE_ENCODED_BYTES];
-} buffer_t;
+  trace_item_kind_t kind;
+  char *text;  // Owned: a range's name, or the item's own text.
+  tac_times_t times;
+  union {
+    tac_command_record_t command;
+    tac_range_record_t range;
+  };
+} entry_t;
+
+typedef struct {
+  size_t count;
+  entry_t entries[BATCH_ITEMS];
+} batch_t;
 
 struct trace_writer {
   pthread_t thread;
   void (*on_failure)(int error);
-  trace_file_t file;
   atomic_int error;
 
-  // Guards the place and the buffer that is not filling. Taken first.
+  // Guards the next four and the batch that is not filling. Taken first.
   pthread_mutex_t write_lock;
+  trace_file_t file;
   trace_place_t place;
+  trace_encoder_t *encoder;
+  char text[TEXT_BYTES + TRACE_ENCODED_BYTES];
 
-  pthread_mutex_t lock;  // Guards the next four and the buffer that is filling.
+  pthread_mutex_t lock;  // Guards the next three and the batch that is filling.
   pthread_cond_t has_work;
   bool is_closing;
-  trace_encoder_t *encoder;
-  buffer_t *filling;
+  batch_t *filling;
 
-  buffer_t buffers[2];
+  batch_t batches[2];
 };
 
-static void fail(trace_writer_t *writer, int error) {
-  bool is_first = atomic_compare_exchange_strong(&writer->error, &(int){0}, error);
-  if (is_first && writer->on_failure) writer->on_failure(error);
+static bool is_command(trace_item_kind_t kind) {
+  return kind == TRACE_COMMAND || kind == TRACE_CUDA_WORK;
+}
+
+static bool is_text(trace_item_kind_t kind) {
+  return kind == TRACE_PROCESS || kind == TRACE_NO_CUDA;
+}
+
+// ---- Writing ----
+
+static trace_item_t item_of(entry_t *entry) {
+  if (is_text(entry->kind)) return (trace_item_t){entry->kind, .text = entry->text};
+  if (is_command(entry->kind)) {
+    entry->command.times = &entry->times;
+    return (trace_item_t){entry->kind, .command = &entry->command};
+  }
+  entry->range.name = entry->text;
+  return (trace_item_t){entry->kind, .range = &entry->range};
+}
+
+// Returns 0 or an errno.
+static int write_batch(trace_writer_t *writer, batch_t *batch) {
+  char *end = writer->text;
+  for (size_t i = 0; i < batch->count; i++) {
+    end = trace_encode(writer->encoder, item_of(&batch->entries[i]), end);
+    if (!end) return errno;
+    size_t bytes = (size_t)(end - writer->text);
+    if (bytes < TEXT_BYTES && i + 1 < batch->count) continue;
+    if (!trace_file_write(&writer->file, &writer->place, writer->text, bytes)) return errno;
+    end = writer->text;
+  }
+  return 0;
 }
 
 int trace_writer_flush(trace_writer_t *writer) {
   pthread_mutex_lock(&writer->write_lock);
   pthread_mutex_lock(&writer->lock);
-  buffer_t *buffer = writer->filling;
-  writer->filling = &writer->buffers[buffer == &writer->buffers[0]];
+  batch_t *batch = writer->filling;
+  writer->filling = &writer->batches[batch == &writer->batches[0]];
   pthread_mutex_unlock(&writer->lock);
 
-  if (buffer->used &&
-      !trace_file_write(&writer->file, &writer->place, buffer->text, buffer->used)) {
-    fail(writer, errno);
-  }
-  buffer->used = 0;
+  int error = writer->error ? 0 : write_batch(writer, batch);
+  if (error) writer->error = error;
+  if (error && writer->on_failure) writer->on_failure(error);
+  while (batch->count > 0) free(batch->entries[--batch->count].text);
   pthread_mutex_unlock(&writer->write_lock);
   return writer->error;
 }
 
+// ---- Adding ----
+
+static void copy_item(entry_t *entry, trace_item_t item, char *text) {
+  entry->kind = item.kind;
+  entry->text = text;
+  if (is_command(item.kind)) {
+    entry->command = *item.command;
+    // A failed command has no times, so it is marked where it was reported.
+    bool has_times = item.command->result == TAC_OK;
+    entry->times = has_times ? *item.command->times : (tac_times_t){.end_ns = tac_time_now_ns()};
+  } else if (!is_text(item.kind)) {
+    entry->range = *item.range;
+  }
+}
+
 void trace_writer_add(trace_writer_t *writer, trace_item_t item) {
   if (writer->error) return;
+  char *text = NULL;
+  if (!is_command(item.kind)) {
+    text = strndup(is_text(item.kind) ? item.text : item.range->name, TRACE_PAGE_BYTES);
+    if (!text) return;
+  }
   pthread_mutex_lock(&writer->lock);
-  while (writer->filling->used >= BUFFER_BYTES) {
+  while (writer->filling->count == BATCH_ITEMS) {
     pthread_mutex_unlock(&writer->lock);
     trace_writer_flush(writer);
     pthread_mutex_lock(&writer->lock);
   }
-  buffer_t *buffer = writer->filling;
-  size_t before = buffer->used;
-  char *end = trace_encode(writer->encoder, item, buffer->text + before);
-  int error = errno;
-  if (end) buffer->used = (size_t)(end - buffer->text);
-  bool wakes = before < WAKE_BYTES && buffer->used >= WAKE_BYTES;
+  batch_t *batch = writer->filling;
+  copy_item(&batch->entries[batch->count], item, text);
+  bool wakes = ++batch->count == WAKE_ITEMS;
   pthread_mutex_unlock(&writer->lock);
   if (wakes) pthread_cond_signal(&writer->has_work);
-  if (!end) fail(writer, error);
 }
 
 // ---- The thread ----
@@ -88,7 +146,7 @@ static bool wait_for_work(trace_writer_t *writer) {
   deadline.tv_nsec = (deadline.tv_nsec + PERIOD_NS) % NS_PER_SECOND;
   pthread_mutex_lock(&writer->lock);
   int timed_out = 0;
-  while (!timed_out && !writer->is_closing && writer->filling->used < WAKE_BYTES) {
+  while (!timed_out && !writer->is_closing && writer->filling->count < WAKE_ITEMS) {
     timed_out =
         pthread_cond_clockwait(&writer->has_work, &writer->lock, CLOCK_MONOTONIC, &deadline);
   }
@@ -121,7 +179,7 @@ trace_writer_t *trace_writer_open(const char *path, void (*on_failure)(int error
   pthread_mutex_init(&writer->lock, NULL);
   pthread_cond_init(&writer->has_work, NULL);
   writer->on_failure = on_failure;
-  writer->filling = &writer->buffers[0];
+  writer->filling = &writer->batches[0];
   if (trace_file_begin(&writer->file)) writer->encoder = trace_encoder_create(&writer->file);
   int error = writer->encoder
                   ? quiet_thread_start(&writer->thread, write_regularly, writer, "tactus-trace")

@@ -1,5 +1,6 @@
-// Writes a trace. Enqueues can be waiting while an observer runs, so adding an item only encodes
-// it; a thread of the writer's own writes, at least ten times a second. Any thread may call it.
+// Writes a trace. Enqueues can be waiting while an observer runs, so adding an item only copies
+// it; a thread of the writer's own encodes and writes, at least ten times a second. Any thread may
+// call it.
 #ifndef TACTUS_TOOLS_TRACE_WRITER_H_
 #define TACTUS_TOOLS_TRACE_WRITER_H_
 
@@ -11,7 +12,7 @@ typedef struct trace_writer trace_writer_t;
 // the cause in errno.
 trace_writer_t *trace_writer_open(const char *path, void (*on_failure)(int error));
 
-// Waits only while the file is a whole buffer behind, or to name a new kernel.
+// Waits only while the file is a whole batch behind. A command's strings must last.
 void trace_writer_add(trace_writer_t *writer, trace_item_t item);
 
 // Returns 0, or the errno of the failure since which items have been dropped.
