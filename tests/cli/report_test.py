@@ -114,6 +114,14 @@ class ReportTest(CommandTest):
         self.assertEqual(result["copies"][0]["bytes_per_second"], 20000000)
         self.assertRegex(self.tactus("report", "t.json")[0], r"20 MB/s +pinned to device(.|\n)*250 us +150 us +host late +load")
 
+    def test_only_within_a_range(self):
+        steps = [span(1, start, 10, "step", "range") for start in (100, 200)]
+        self.report([track(2, "cuda:0 stream 1"), *(span(2, start, 5) for start in (0, 100, 150, 209, 211)), *steps])
+        result = self.result("report", "t.json", "--range", "step")
+        self.assertEqual((result["kernels"][0]["count"], result["devices"][0]["span_ns"]), (3, 114000))
+        self.assert_refused("no range 'stop'", "report", "--range", "stop", "t.json")
+        self.assert_refused("needs a file", "report", "--range", "step", "-")
+
     def test_hostile_values(self):
         events = [track(1, "\x1b[2J queue 1"), span(1, 1e300, 1e300, "\x1b", queued_ns=-1, bytes=1e300), span(1, -1e300, -5), span("x", [], {}, 7)]
         self.assertEqual(self.report(events)["traces"][0]["commands"], 3)

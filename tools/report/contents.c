@@ -18,7 +18,7 @@ enum {
 // Names and track numbers hold within one file.
 typedef struct {
   contents_t *contents;
-  double since_ns;
+  period_t period;
   json_t *groups[GROUP_OTHER + 1];  // From a name to a place in the contents.
   json_t *tracks;
   json_t *full_names;
@@ -166,7 +166,8 @@ static void read_event(void *state, const json_t *event) {
   const char *phase = text_at(event, "ph");
   const char *category = text_at(event, "cat");
   if (strcmp(phase, "M") == 0) read_metadata(reading, event);
-  if (reading->since_ns > 0 && number_at(event, "ts") * 1000 < reading->since_ns) return;
+  double start_ns = number_at(event, "ts") * 1000;
+  if (start_ns < reading->period.since_ns || start_ns > reading->period.until_ns) return;
   if (strcmp(phase, "X") == 0) read_span(reading, event, category);
   reading->failed += strcmp(category, "failed") == 0;
 }
@@ -179,9 +180,9 @@ void contents_init(contents_t *contents) {
                            .notes = allocated(json_object())};
 }
 
-bool contents_read(contents_t *contents, const char *path, uint64_t since_ns) {
+bool contents_read(contents_t *contents, const char *path, period_t period) {
   reading_t reading = {.contents = contents,
-                       .since_ns = (double)since_ns,
+                       .period = period,
                        .tracks = allocated(json_object()),
                        .full_names = allocated(json_object())};
   for (size_t kind = 0; kind <= GROUP_OTHER; kind++)

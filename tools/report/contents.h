@@ -41,8 +41,12 @@ typedef struct {
 
 void contents_init(contents_t *contents);
 
-// Adds a trace's spans from `since_ns` on. Fails as trace_read does.
-bool contents_read(contents_t *contents, const char *path, uint64_t since_ns);
+typedef struct {
+  double since_ns, until_ns;
+} period_t;
+
+// Adds a trace's spans that start in the period. Fails as trace_read does.
+bool contents_read(contents_t *contents, const char *path, period_t period);
 
 // After the last: takes each kernel's, copy's and range's groups together, and gives every kernel a
 // short name of its own.

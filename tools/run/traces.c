@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <glob.h>
+#include <math.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -76,7 +77,7 @@ static bool may_be_ours(const traces_t *traces, const char *path) {
 
 static void read_file(const traces_t *traces, const char *path, contents_t *contents) {
   if (!may_be_ours(traces, path)) return;
-  if (!contents_read(contents, path, traces->start_ns)) {
+  if (!contents_read(contents, path, (period_t){(double)traces->start_ns, INFINITY})) {
     fprintf(stderr, "tactus: %s\n", failure_message());
     return;
   }
