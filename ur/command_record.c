@@ -9,25 +9,31 @@ static void drop_value(tac_arg_t arg) {
   if (arg.kind == TAC_ARG_VALUE) free((void *)arg.value);
 }
 
-ur_result_t command_record_set_arg(command_record_t *record, uint32_t index, tac_arg_t arg) {
-  if (index >= record->arg_count) {
-    tac_arg_t *args = reallocarray(record->args, index + 1, sizeof *args);
+static void drop_choice(choice_t *choice) {
+  for (uint32_t i = 0; i < choice->arg_count; i++) drop_value(choice->args[i]);
+  free(choice->args);
+  urKernelRelease(choice->kernel);
+}
+
+ur_result_t choice_set_arg(choice_t *choice, uint32_t index, tac_arg_t arg) {
+  if (index >= choice->arg_count) {
+    tac_arg_t *args = reallocarray(choice->args, index + 1, sizeof *args);
     if (!args) return OUT_OF_MEMORY("a command's arguments");
-    record->args = args;
-    while (record->arg_count <= index) args[record->arg_count++] = (tac_arg_t){0};
+    choice->args = args;
+    while (choice->arg_count <= index) args[choice->arg_count++] = (tac_arg_t){0};
   }
   if (arg.kind == TAC_ARG_VALUE) {
     void *value = malloc(arg.bytes);
     if (!value) return OUT_OF_MEMORY("a command's argument");
     arg.value = memcpy(value, arg.value, arg.bytes);
   }
-  drop_value(record->args[index]);
-  record->args[index] = arg;
+  drop_value(choice->args[index]);
+  choice->args[index] = arg;
   return UR_RESULT_SUCCESS;
 }
 
-void command_record_set_launch(command_record_t *record, ur_kernel_handle_t kernel, range_t range) {
-  record->kernel = kernel;
+void command_record_set_launch(command_record_t *record, choice_t *chosen, range_t range) {
+  record->chosen = chosen;
   record->range = range;
 }
 
@@ -39,7 +45,7 @@ static ur_result_t remember_launch(command_record_t *record, const launch_source
     range.global[i] = source->global[i];
     range.local[i] = source->local ? source->local[i] : 0;
   }
-  command_record_set_launch(record, source->kernel, range);
+  command_record_set_launch(record, &record->choices[0], range);
   record->flags = launch->flags;
   record->shared_block_bytes = launch->shared_block_bytes;
   for (uint32_t i = 0; i <= source->alternative_count; i++) {
@@ -48,10 +54,10 @@ static ur_result_t remember_launch(command_record_t *record, const launch_source
       return FAIL(INVALID_VALUE, "a kernel cannot be its own alternative");
     }
     urKernelRetain(choice);
-    record->choices[record->choice_count++] = choice;
+    record->choices[record->choice_count++].kernel = choice;
   }
   for (uint32_t i = launch->arg_count; i > 0; i--) {
-    RETURN_IF_FAILED(command_record_set_arg(record, i - 1, launch->args[i - 1]));
+    RETURN_IF_FAILED(choice_set_arg(record->chosen, i - 1, launch->args[i - 1]));
   }
   return UR_RESULT_SUCCESS;
 }
@@ -84,10 +90,8 @@ void command_records_destroy(command_record_t *list) {
   while (list) {
     command_record_t *record = list;
     list = record->next;
-    for (uint32_t i = 0; i < record->arg_count; i++) drop_value(record->args[i]);
-    for (uint32_t i = 0; i < record->choice_count; i++) urKernelRelease(record->choices[i]);
+    for (uint32_t i = 0; i < record->choice_count; i++) drop_choice(&record->choices[i]);
     tac_event_release(record->node);
-    free(record->args);
     free(record);
   }
 }

@@ -15,6 +15,13 @@ typedef struct range_t {
   size_t offset[3], global[3], local[3];
 } range_t;
 
+// A kernel that the command may launch, with the arguments that it was last given there.
+typedef struct choice_t {
+  ur_kernel_handle_t kernel;  // retained
+  tac_arg_t *args;            // they own their values
+  uint32_t arg_count;
+} choice_t;
+
 struct ur_exp_command_buffer_command_handle_t_ {
   handle_t handle;
   ur_exp_command_buffer_handle_t commands;  // which owns it
@@ -22,14 +29,12 @@ struct ur_exp_command_buffer_command_handle_t_ {
   tac_event_t *node;
 
   // The rest is of a launch only.
-  ur_kernel_handle_t kernel;
+  choice_t *chosen;
   range_t range;
   uint32_t flags;
   uint64_t shared_block_bytes;
-  tac_arg_t *args;  // they own their values
-  uint32_t arg_count;
   uint32_t choice_count;
-  ur_kernel_handle_t choices[];  // the kernels that it may launch, retained
+  choice_t choices[];
 };
 
 // Describes `command`, which is about to be appended for `target`.
@@ -43,8 +48,8 @@ void command_record_attach(command_record_t *record, tac_event_t *node, command_
 void command_records_destroy(command_record_t *list);
 
 // Copies the argument's value.
-ur_result_t command_record_set_arg(command_record_t *record, uint32_t index, tac_arg_t arg);
+ur_result_t choice_set_arg(choice_t *choice, uint32_t index, tac_arg_t arg);
 
-void command_record_set_launch(command_record_t *record, ur_kernel_handle_t kernel, range_t range);
+void command_record_set_launch(command_record_t *record, choice_t *chosen, range_t range);
 
 #endif  // TACTUS_UR_COMMAND_RECORD_H_

@@ -1,7 +1,6 @@
 // Updates of the launches in a finalized command buffer. They take effect for the replays that are
 // enqueued afterwards, and do not wait for earlier ones.
 #include <string.h>
-#include <sys/param.h>
 
 #include "buffer.h"
 #include "command_buffer.h"
@@ -11,11 +10,12 @@
 
 typedef ur_exp_command_buffer_update_kernel_launch_desc_t update_t;
 
-static ur_result_t check_kernel(const command_record_t *record, ur_kernel_handle_t kernel) {
+// Null if the command may not launch that kernel.
+static choice_t *find_choice(command_record_t *record, ur_kernel_handle_t kernel) {
   for (uint32_t i = 0; i < record->choice_count; i++) {
-    if (record->choices[i] == kernel) return UR_RESULT_SUCCESS;
+    if (record->choices[i].kernel == kernel) return &record->choices[i];
   }
-  return FAIL(INVALID_VALUE, "the kernel was not among the command's alternatives");
+  return NULL;
 }
 
 static ur_result_t update_range(const update_t *update, range_t *range) {
@@ -36,29 +36,29 @@ static ur_result_t update_range(const update_t *update, range_t *range) {
   return UR_RESULT_SUCCESS;
 }
 
-static ur_result_t set_arg(command_record_t *record, ur_kernel_handle_t kernel, uint32_t index,
-                           tac_arg_kind_t kind, size_t bytes, const void *value) {
+static ur_result_t set_arg(choice_t *choice, uint32_t index, tac_arg_kind_t kind, size_t bytes,
+                           const void *value) {
   tac_arg_t arg;
-  RETURN_IF_FAILED(kernel_make_arg(kernel, index, kind, bytes, value, &arg));
-  return command_record_set_arg(record, index, arg);
+  RETURN_IF_FAILED(kernel_make_arg(choice->kernel, index, kind, bytes, value, &arg));
+  return choice_set_arg(choice, index, arg);
 }
 
-static ur_result_t update_args(const update_t *update, ur_kernel_handle_t kernel) {
-  command_record_t *record = update->hCommand;
+static ur_result_t update_args(const update_t *update, choice_t *choice) {
+  ur_device_handle_t device = update->hCommand->commands->device;
   for (uint32_t i = 0; i < update->numNewMemObjArgs; i++) {
     ur_mem_handle_t buffer = update->pNewMemObjArgList[i].hNewMemObjArg;
-    if (buffer) RETURN_IF_FAILED(buffer_place(buffer, record->commands->device, BUFFER_FOR_GOOD));
-    RETURN_IF_FAILED(set_arg(record, kernel, update->pNewMemObjArgList[i].argIndex, TAC_ARG_POINTER,
-                             0, buffer ? buffer_address(buffer) : NULL));
+    if (buffer) RETURN_IF_FAILED(buffer_place(buffer, device, BUFFER_FOR_GOOD));
+    RETURN_IF_FAILED(set_arg(choice, update->pNewMemObjArgList[i].argIndex, TAC_ARG_POINTER, 0,
+                             buffer ? buffer_address(buffer) : NULL));
   }
   for (uint32_t i = 0; i < update->numNewPointerArgs; i++) {
     const void *const *pointer = update->pNewPointerArgList[i].pNewPointerArg;
-    RETURN_IF_FAILED(set_arg(record, kernel, update->pNewPointerArgList[i].argIndex,
-                             TAC_ARG_POINTER, 0, pointer ? *pointer : NULL));
+    RETURN_IF_FAILED(set_arg(choice, update->pNewPointerArgList[i].argIndex, TAC_ARG_POINTER, 0,
+                             pointer ? *pointer : NULL));
   }
   for (uint32_t i = 0; i < update->numNewValueArgs; i++) {
     const ur_exp_command_buffer_update_value_arg_desc_t *arg = &update->pNewValueArgList[i];
-    RETURN_IF_FAILED(set_arg(record, kernel, arg->argIndex,
+    RETURN_IF_FAILED(set_arg(choice, arg->argIndex,
                              arg->pNewValueArg ? TAC_ARG_VALUE : TAC_ARG_LOCAL, arg->argSize,
                              arg->pNewValueArg));
   }
@@ -72,25 +72,23 @@ static ur_result_t apply(ur_exp_command_buffer_handle_t commands, const update_t
     return FAIL(INVALID_OPERATION, "the command buffer is not updatable");
   }
   if (!commands->is_final) return FAIL(INVALID_OPERATION, "the command buffer is not finalized");
-  if (record->commands != commands || !record->kernel) {
+  if (record->commands != commands || !record->chosen) {
     return FAIL(INVALID_COMMAND_BUFFER_COMMAND_HANDLE_EXP,
                 "the command is no launch of this command buffer");
   }
-  ur_kernel_handle_t kernel = update->hNewKernel ? update->hNewKernel : record->kernel;
+  choice_t *choice = update->hNewKernel ? find_choice(record, update->hNewKernel) : record->chosen;
+  if (!choice) return FAIL(INVALID_VALUE, "the kernel was not among the command's alternatives");
   range_t range = record->range;
-  const variant_t *variant;
   tac_launch_t launch = {.flags = record->flags, .shared_block_bytes = record->shared_block_bytes};
-  RETURN_IF_FAILED(check_kernel(record, kernel));
   RETURN_IF_FAILED(update_range(update, &range));
-  RETURN_IF_FAILED(kernel_get_variant(kernel, commands->device, &variant));
-  RETURN_IF_FAILED(launch_describe(kernel, commands->device, range.dimensions, range.offset,
+  RETURN_IF_FAILED(launch_describe(choice->kernel, commands->device, range.dimensions, range.offset,
                                    range.global, range.has_local ? range.local : NULL, &launch));
-  RETURN_IF_FAILED(update_args(update, kernel));
-  launch.args = record->args;
-  launch.arg_count = MIN(record->arg_count, variant->info.arg_count);
-  launch.arg_stride = sizeof *record->args;
+  RETURN_IF_FAILED(update_args(update, choice));
+  launch.args = choice->args;
+  launch.arg_count = choice->arg_count;
+  launch.arg_stride = sizeof *choice->args;
   RETURN_IF_FAILED(from_tactus(tac_graph_set_launch(commands->graph, record->node, &launch)));
-  command_record_set_launch(record, kernel, range);
+  command_record_set_launch(record, choice, range);
   return UR_RESULT_SUCCESS;
 }
 

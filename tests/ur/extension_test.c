@@ -159,12 +159,17 @@ TEST_CASE(command_update, changes_only_what_it_names_and_only_later_replays) {
   update = same;
   update.hNewKernel = store;
   update.pNewGlobalWorkSize = &(size_t){1};
+  update.numNewValueArgs = 1;
+  update.pNewValueArgList = &(new_value_t){.argIndex = 1, .argSize = 4, .pNewValueArg = &(int){7}};
   update.numNewPointerArgs = 1;
   update.pNewPointerArgList =
       &(ur_exp_command_buffer_update_pointer_arg_desc_t){.pNewPointerArg = &(void *){&words[2]}};
   OK(update_and_replay(&client, commands, update));
+  update = same;
+  update.hNewKernel = digit;  // which has kept its own arguments
+  OK(update_and_replay(&client, commands, update));
   client_open_gate(&client, client.queues[0], gate);
-  CHECK(words[0] == 122 && words[1] == 2 && words[2] == 10 && words[3] == 'f');
+  CHECK(words[0] == 1222 && words[1] == 2 && words[2] == 7 && words[3] == 'f');
 
   FAILS(update_and_replay(&client, commands, (update_t){.hCommand = fill, .newWorkDim = 1}),
         INVALID_COMMAND_BUFFER_COMMAND_HANDLE_EXP);
@@ -176,7 +181,7 @@ TEST_CASE(command_update, changes_only_what_it_names_and_only_later_replays) {
   FAILS(update_and_replay(&client, commands, update), INVALID_VALUE);
   update = same;
   update.numNewValueArgs = 1;
-  update.pNewValueArgList = &(new_value_t){.argIndex = 2, .argSize = 4, .pNewValueArg = words};
+  update.pNewValueArgList = &(new_value_t){.argIndex = 3, .argSize = 4, .pNewValueArg = words};
   FAILS(update_and_replay(&client, commands, update), INVALID_KERNEL_ARGUMENT_INDEX);
   OK(urCommandBufferReleaseExp(commands));
   OK(urUSMFree(client.context, words));
