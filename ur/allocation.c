@@ -15,8 +15,10 @@ ur_result_t allocation_create(ur_device_handle_t device, tac_memory_kind_t kind,
 }
 
 ur_result_t allocation_free(void *pointer) {
-  return from_tactus_or(tac_memory_free_later(pointer), TAC_ERROR_INVALID_ARGUMENT,
-                        UR_RESULT_ERROR_INVALID_MEM_OBJECT);
+  tac_status_t status = tac_memory_free_later(pointer);
+  // The child of a fork runs its parent's destructors at exit, and has nothing to give back.
+  if (status == TAC_ERROR_FORKED) return UR_RESULT_SUCCESS;
+  return from_tactus_or(status, TAC_ERROR_INVALID_ARGUMENT, UR_RESULT_ERROR_INVALID_MEM_OBJECT);
 }
 
 allocation_t allocation_find(ur_context_handle_t context, const void *pointer) {

@@ -1,4 +1,5 @@
 // The answers to urDeviceGetInfo. What Tactus does not know is refused, never given as 0.
+#include <dlfcn.h>
 #include <string.h>
 
 #include "allocation.h"
@@ -87,6 +88,14 @@ static ur_kernel_launch_properties_flags_t launch_capabilities(ur_device_handle_
     flags |= UR_KERNEL_LAUNCH_PROPERTIES_FLAG_WORK_GROUP_MEMORY;
   }
   return flags;
+}
+
+// The SYCL runtime enqueues native commands whatever it is told. But told yes, it also sends host
+// tasks that way, and the UR loader then swallows their exceptions. That is only worth it where a
+// task needs its device made current.
+static bool claims_native_commands(ur_device_handle_t device) {
+  if (!device_has(device, TAC_CAP_NATIVE_COMMANDS)) return false;
+  return device_has(device, TAC_CAP_CURRENT_DEVICE) || !dlsym(RTLD_DEFAULT, "__sycl_register_lib");
 }
 
 static ur_result_t answer_identity(ur_device_handle_t device, ur_device_info_t query,
@@ -229,7 +238,9 @@ static ur_result_t answer_execution(ur_device_handle_t device, ur_device_info_t 
   case UR_DEVICE_INFO_VIRTUAL_MEMORY_SUPPORT:
     return ANSWER(answer, ur_bool_t, device_has(device, TAC_CAP_VIRTUAL_MEMORY));
   case UR_DEVICE_INFO_ENQUEUE_NATIVE_COMMAND_SUPPORT_EXP:
-    return ANSWER(answer, ur_bool_t, device_has(device, TAC_CAP_NATIVE_COMMANDS));
+    return ANSWER(answer, ur_bool_t, claims_native_commands(device));
+  case UR_DEVICE_INFO_COMMAND_BUFFER_SUBGRAPH_SUPPORT_EXP:  // for a native command's own graph
+    return ANSWER(answer, ur_bool_t, device_has(device, TAC_CAP_RECORDED_NATIVE_COMMANDS));
   case UR_DEVICE_INFO_COMMAND_BUFFER_UPDATE_CAPABILITIES_EXP:
     return ANSWER(answer, ur_device_command_buffer_update_capability_flags_t, UPDATES);
   case UR_DEVICE_INFO_USE_NATIVE_ASSERT:
@@ -384,7 +395,6 @@ static ur_result_t answer_absent_features(UNUSED ur_device_handle_t device, ur_d
   case UR_DEVICE_INFO_ESIMD_SUPPORT:
   case UR_DEVICE_INFO_USM_POOL_SUPPORT:
   case UR_DEVICE_INFO_COMMAND_BUFFER_EVENT_SUPPORT_EXP:
-  case UR_DEVICE_INFO_COMMAND_BUFFER_SUBGRAPH_SUPPORT_EXP:
   case UR_DEVICE_INFO_BINDLESS_IMAGES_SUPPORT_EXP:
   case UR_DEVICE_INFO_BINDLESS_IMAGES_SHARED_USM_SUPPORT_EXP:
   case UR_DEVICE_INFO_BINDLESS_IMAGES_1D_USM_SUPPORT_EXP:

@@ -3,7 +3,8 @@ add_sycl_program(interop)
 set(everywhere async_allocation native_code_that_throws)
 set(updates whole_graph_update graph_parameter_and_range_update)
 set(native native_command native_work_in_host_task)
-add_sycl_test(interop_alone alone ./interop ${everywhere} ${native} ${updates} opencl_buffer)
+add_sycl_test(interop_alone alone ./interop ${everywhere} ${native} ${updates}
+  opencl_buffer host_task_keeps_its_exception)
 add_sycl_test(interop_on_simulated_cuda simulated cuda
   env ONEAPI_DEVICE_SELECTOR=cuda:* ./interop ${everywhere} ${native}
   async_allocation_in_graph cuda_native_command_in_graph)

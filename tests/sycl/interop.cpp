@@ -93,6 +93,19 @@ CASE(native_code_that_throws) {
   }
 }
 
+CASE(host_task_keeps_its_exception) {
+  q.submit([](sycl::handler &h) {
+    h.host_task([](const sycl::interop_handle &) { throw std::range_error("its own type"); });
+  });
+  bool is_kept = false;
+  try {
+    q.wait_and_throw();
+  } catch (const std::range_error &) {
+    is_kept = true;
+  }
+  EXPECT(is_kept);
+}
+
 CASE(async_allocation) {
   OnDevice<int> out(q, Ints(2, 1));
   syclex::memory_pool pool(

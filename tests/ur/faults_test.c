@@ -172,6 +172,9 @@ TEST_CASE(faults, a_lost_device_fails_its_events_and_the_other_goes_on) {
   sim_device_lose(device);
   while (!client_is_complete(event)) sched_yield();
   CHECK_STR_CONTAINS(cause, "Tactus has lost a device: ");
+  ur_bool_t is_empty = false;
+  ur_result_t polled = urQueueGetInfo(client.queues[1], UR_QUEUE_INFO_EMPTY, 1, &is_empty, NULL);
+  CHECK(is_empty || polled == UR_RESULT_ERROR_DEVICE_LOST);
   FAILS(urEventWait(1, &event), DEVICE_LOST);
   FAILS(urQueueFinish(client.queues[1]), DEVICE_LOST);
   OK(urEventRelease(event));

@@ -139,6 +139,28 @@ TEST_CASE(native_command, gets_its_buffers_in_the_memory_of_its_device) {
   client_close(&client);
 }
 
+static void use_scratch_memory(ur_queue_handle_t queue, void *data) {
+  const client_t *client = data;
+  CHECK(queue == client->queues[0]);
+  for (int i = 0; i < 8; i++) {
+    void *scratch;
+    OK(urUSMDeviceAlloc(client->context, client->devices[0], NULL, NULL, 48 << 20, &scratch));
+    OK(urUSMFree(client->context, scratch));
+  }
+}
+
+// More than the pool lets wait for earlier work, which here includes the command itself.
+TEST_CASE(native_command, may_allocate_and_free) {
+  client_t client = client_open(1);
+  ur_event_handle_t done;
+  client_launch(client.queues[0], client_kernel(&client, "empty"), 1, NULL);
+  OK(urEnqueueNativeCommandExp(client.queues[0], use_scratch_memory, &client, 0, NULL, NULL, 0,
+                               NULL, &done));
+  OK(urEventWait(1, &done));
+  OK(urEventRelease(done));
+  client_close(&client);
+}
+
 static void run_job_and_use_the_queue(ur_queue_handle_t queue, void *data) {
   job_t *job = data;
   run_job(queue, job);
