@@ -76,3 +76,33 @@ TEST_CASE(sim_submit, an_event_takes_all_its_native_ones_with_it) {
   rig_get()->adapter->event_destroy(submit.signal);
   CHECK_EQ(sim_object_live_count(SIM_OBJECT_EVENT), events_before);
 }
+
+TEST_CASE(sim_submit, a_download_looks_its_memory_up_once_and_records_no_event) {
+  char *device = rig_allocate(TAC_MEMORY_DEVICE, 4);
+  char found[4] = "";
+  tac_adapter_command_t command = rig_copy_command(device, "abc", 4);
+  rig_run(&command);
+  command = rig_copy_command(found, device, 4);
+  command.as.copy.source_kind = TAC_MEMORY_DEVICE;
+  tac_adapter_event_t *event = rig_event(false);
+  const uint64_t records_before = sim_call_count("cuEventRecord");
+  const uint64_t lookups_before = sim_call_count("cuPointerGetAttributes");
+  const uint64_t waits_before = sim_call_count("cuStreamSynchronize");
+  CHECK_EQ(rig_submit(&command, 0, event), TAC_NOT_READY);
+  REQUIRE_OK(rig_submit(&command, TAC_SUBMIT_MAY_BLOCK, event));
+  CHECK_EQ(rig_get()->adapter->event_query(event), TAC_OK);
+  CHECK_STR_EQ(found, "abc");
+  CHECK_EQ(sim_call_count("cuEventRecord"), records_before);
+  CHECK_EQ(sim_call_count("cuStreamSynchronize"), waits_before + 1);
+  if (rig_get()->is_cuda) CHECK_EQ(sim_call_count("cuPointerGetAttributes"), lookups_before + 1);
+
+  // The event's next command is pending as any other.
+  command = rig_launch_command(rig_get()->empty);
+  sim_device_hold(sim_device_get("cuda", 0), true);
+  REQUIRE_OK(rig_submit(&command, 0, event));
+  CHECK_EQ(rig_get()->adapter->event_query(event), TAC_NOT_READY);
+  sim_device_hold(sim_device_get("cuda", 0), false);
+  rig_wait(event);
+  rig_get()->adapter->event_destroy(event);
+  REQUIRE_OK(rig_get()->adapter->memory_free(rig_get()->device, TAC_MEMORY_DEVICE, device));
+}

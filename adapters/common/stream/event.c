@@ -62,6 +62,7 @@ void event_destroy(tac_adapter_event_t *event) {
 }
 
 tac_status_t event_query(tac_adapter_event_t *event) {
+  if (event->has_ended) return TAC_OK;
   TRY(device_check(event->device));
   const driver_capture_mode_t mode = capture_relax();
   return capture_restore(mode, device_show_output(event->device, vendor_query_event(event->end)));

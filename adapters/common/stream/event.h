@@ -10,17 +10,24 @@ struct tac_adapter_event {
   driver_event_t submit;  // made when a submit time is first taken from the device
   tac_adapter_device_t *device;
   bool has_start, has_submit;  // whether the latest command recorded them
+  bool has_ended;  // the latest command ended within its submit, and so recorded nothing
   bool is_wrapped;
 };
 
 // Forgets the event's latest command. The next records `end`, and nothing else unless it says so.
 static inline void event_reuse(tac_adapter_event_t *event) {
-  event->has_start = event->has_submit = false;
+  event->has_start = event->has_submit = event->has_ended = false;
 }
 
 // These record a timed event's other two. The device is current.
 tac_status_t event_mark_submit(tac_adapter_event_t *event);
 tac_status_t event_mark_start(tac_adapter_event_t *event, driver_stream_t stream);
+
+// In place of recording `end`, for an untimed event whose command has ended already. The native
+// event is new or has completed, so whoever waits for that goes on too.
+static inline void event_skip_end(tac_adapter_event_t *event) {
+  event->has_ended = true;
+}
 
 tac_status_t event_create(tac_adapter_device_t *device, bool timed,
                           tac_adapter_event_t **out_event);

@@ -119,7 +119,7 @@ static tac_status_t add_launch(const driver_place_t *place, const tac_adapter_la
 static tac_status_t add_transfer(tac_adapter_graph_t *graph, const driver_place_t *place,
                                  const tac_adapter_command_t *command, driver_node_t *out_node) {
   transfer_t transfer;
-  TRY(transfer_prepare(graph->device, command, &transfer));
+  TRY(transfer_prepare(graph->device, command, NULL, &transfer));
   if (transfer.manner != TRANSFER_ASYNCHRONOUS) return DECLINE("a transfer that needs the host");
   transfer_target_t target = {.device = graph->device, .place = *place};
   TRY(transfer_run(&transfer, &target));

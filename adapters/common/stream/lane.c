@@ -14,7 +14,8 @@ struct tac_adapter_lane {
   tac_adapter_device_t *device;
   driver_stream_t stream;  // a wrapped one may be NULL: the default stream of the device
   bool is_wrapped;
-  atomic_bool is_shared;  // the program has the stream too
+  const void *declined_download;  // the destination of the last transfer, if it was such
+  atomic_bool is_shared;          // the program has the stream too
 };
 
 static void share(tac_adapter_lane_t *lane) {
@@ -152,22 +153,36 @@ static tac_status_t run_transfer(const tac_adapter_lane_t *lane, const tac_adapt
   return transfer_run(transfer, &target);
 }
 
+// The driver has waited for a download, though it does not promise to. Making sure costs less than
+// an event.
+static tac_status_t end_download(const tac_adapter_lane_t *lane, tac_adapter_event_t *event) {
+  if (!event || event->start || is_shared(lane)) return TAC_OK;
+  TRY(DRIVER_CALL(stream_synchronize, lane->stream));
+  event_skip_end(event);
+  return TAC_OK;
+}
+
 // In relaxed mode.
-static tac_status_t run_with_host(const tac_adapter_lane_t *lane,
-                                  const tac_adapter_submit_t *submit, const transfer_t *transfer) {
+static tac_status_t run_with_host(tac_adapter_lane_t *lane, const tac_adapter_submit_t *submit,
+                                  const transfer_t *transfer) {
   if (is_shared(lane)) TRY(check_capture(lane, "it takes no transfer that needs the host"));
+  const bool is_download = transfer->manner == TRANSFER_DOWNLOAD;
   if (!(submit->flags & TAC_SUBMIT_MAY_BLOCK)) {
+    if (is_download) lane->declined_download = transfer->copy.destination;
     // A staged source is read at once, so nothing that could write it may be pending.
     if (transfer->manner != TRANSFER_STAGED || submit->wait_count > 0) return TAC_NOT_READY;
     TRY(DRIVER_QUERY(stream_query, lane->stream));
   }
-  return run_transfer(lane, submit, transfer);
+  TRY(run_transfer(lane, submit, transfer));
+  return is_download ? end_download(lane, submit->signal) : TAC_OK;
 }
 
-__attribute__((noinline)) static tac_status_t enqueue_transfer(const tac_adapter_lane_t *lane,
+__attribute__((noinline)) static tac_status_t enqueue_transfer(tac_adapter_lane_t *lane,
                                                                const tac_adapter_submit_t *submit) {
+  const void *pageable = submit->flags & TAC_SUBMIT_MAY_BLOCK ? lane->declined_download : NULL;
+  lane->declined_download = NULL;
   transfer_t transfer;
-  TRY(transfer_prepare(lane->device, submit->command, &transfer));
+  TRY(transfer_prepare(lane->device, submit->command, pageable, &transfer));
   if (transfer.manner == TRANSFER_ASYNCHRONOUS) return run_transfer(lane, submit, &transfer);
   const driver_capture_mode_t mode = capture_relax();
   return capture_restore(mode, run_with_host(lane, submit, &transfer));
@@ -212,7 +227,7 @@ __attribute__((flatten, hot)) tac_status_t lane_submit(tac_adapter_lane_t *lane,
   device_scope_t scope;
   TRY(device_enter(lane->device, &scope));
   tac_status_t status = enqueue(lane, submit);
-  if (status == TAC_OK && submit->signal) {
+  if (status == TAC_OK && submit->signal && !submit->signal->has_ended) {
     status = DRIVER_CALL(event_record, submit->signal->end, lane->stream);
   }
   return device_leave(&scope, status);

@@ -22,15 +22,19 @@ static tac_status_t locate(const void *pointer, tac_memory_kind_t *kind) {
   return *kind == TAC_MEMORY_UNKNOWN ? vendor_locate(pointer, kind, &ordinal) : TAC_OK;
 }
 
-static tac_status_t prepare_copy(transfer_t *transfer) {
+static tac_status_t prepare_copy(transfer_t *transfer, const void *pageable) {
   tac_adapter_copy_t *copy = &transfer->copy;
-  TRY(locate(copy->destination, &copy->destination_kind));
+  const bool is_row = copy->rows == 1 && copy->slices == 1;
+  if (!is_row || copy->destination != pageable)
+    TRY(locate(copy->destination, &copy->destination_kind));
   TRY(locate(copy->source, &copy->source_kind));
   const tac_memory_kind_t to = copy->destination_kind;
   const tac_memory_kind_t from = copy->source_kind;
-  if (from == TAC_MEMORY_UNKNOWN && to == TAC_MEMORY_DEVICE && copy->rows == 1 &&
-      copy->slices == 1 && copy->row_bytes <= DRIVER_STAGED_BYTES) {
+  if (is_row && from == TAC_MEMORY_UNKNOWN && to == TAC_MEMORY_DEVICE &&
+      copy->row_bytes <= DRIVER_STAGED_BYTES) {
     transfer->manner = TRANSFER_STAGED;
+  } else if (is_row && from == TAC_MEMORY_DEVICE && to == TAC_MEMORY_UNKNOWN) {
+    transfer->manner = TRANSFER_DOWNLOAD;
   } else if (from == TAC_MEMORY_UNKNOWN || to == TAC_MEMORY_UNKNOWN ||
              (is_of_host(from) && is_of_host(to))) {
     transfer->manner = TRANSFER_BLOCKING;
@@ -72,10 +76,11 @@ static tac_status_t prepare_fill(const tac_adapter_device_t *device, transfer_t 
 }
 
 tac_status_t transfer_prepare(const tac_adapter_device_t *device,
-                              const tac_adapter_command_t *command, transfer_t *out_transfer) {
+                              const tac_adapter_command_t *command, const void *pageable,
+                              transfer_t *out_transfer) {
   if (command->kind == TAC_COMMAND_COPY) {
     *out_transfer = (transfer_t){.copy = command->as.copy};
-    return prepare_copy(out_transfer);
+    return prepare_copy(out_transfer, pageable);
   }
   *out_transfer = (transfer_t){.is_fill = true, .fill = command->as.fill};
   return prepare_fill(device, out_transfer);

@@ -20,6 +20,8 @@ typedef enum {
   TRANSFER_STAGED,
   // The call waits for the stream and for the transfer itself.
   TRANSFER_BLOCKING,
+  // The same, for one row from the device into pageable memory.
+  TRANSFER_DOWNLOAD,
   // The same, for a fill that the calling thread makes.
   TRANSFER_BY_HOST,
 } transfer_manner_t;
@@ -36,8 +38,10 @@ typedef struct {
   };
 } transfer_t;
 
+// `pageable` may be NULL. A copy of one row to there is spared asking what memory that is.
 tac_status_t transfer_prepare(const tac_adapter_device_t *device,
-                              const tac_adapter_command_t *command, transfer_t *out_transfer);
+                              const tac_adapter_command_t *command, const void *pageable,
+                              transfer_t *out_transfer);
 
 // A graph takes only an asynchronous transfer.
 tac_status_t transfer_run(const transfer_t *transfer, transfer_target_t *target);
