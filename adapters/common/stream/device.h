@@ -2,8 +2,6 @@
 #ifndef TACTUS_ADAPTERS_COMMON_STREAM_DEVICE_H_
 #define TACTUS_ADAPTERS_COMMON_STREAM_DEVICE_H_
 
-#include <stdatomic.h>
-
 #include "clock.h"
 #include "driver.h"
 
@@ -13,13 +11,12 @@ typedef struct {
   DRIVER_FACTS(DEVICE_FACT)
 } device_facts_t;
 
-// Constant once it is open, but for the clock and `may_print`.
+// Constant once it is open, but for the clock.
 struct tac_adapter_device {
   driver_context_t context;
   driver_mark_t mark;
   driver_stream_t submit_stream;  // has no work, only what takes no time
   driver_event_t unused_event;    // never recorded, so a wait for it returns at once
-  atomic_bool may_print;
   driver_device_t native;
   int ordinal;
   bool has_peers;  // the driver has other devices
@@ -82,16 +79,11 @@ static inline tac_status_t capture_restore(driver_capture_mode_t mode, tac_statu
   return status;
 }
 
-// Comes before the device is given code that prints, or that the adapter cannot see.
-static inline void device_expect_output(tac_adapter_device_t *device) {
-  if (!device->may_print) device->may_print = true;
-}
-
-// Follows a query, in relaxed mode, and passes its `status` on. What the work that has ended has
-// printed, or a failed assertion, is shown only inside a call that waits.
-static inline tac_status_t device_show_output(const tac_adapter_device_t *device,
+// Follows a query, in relaxed mode, and passes its `status` on. What ended work has printed, or a
+// failed assertion, is shown only inside a call that waits, which costs over a microsecond.
+static inline tac_status_t device_show_output(const tac_adapter_device_t *device, bool may_print,
                                               tac_status_t status) {
-  if (DRIVER_HOLDS_OUTPUT && (status == TAC_OK ? device->may_print : status != TAC_NOT_READY)) {
+  if (DRIVER_HOLDS_OUTPUT && (status == TAC_OK ? may_print : status != TAC_NOT_READY)) {
     (void)driver.event_synchronize(device->unused_event);
   }
   return status;

@@ -38,9 +38,9 @@ tac_status_t event_create(tac_adapter_device_t *device, bool timed,
 tac_status_t event_wrap(tac_adapter_device_t *device, void *native,
                         tac_adapter_event_t **out_event) {
   if (!native) return ADAPTER_FAIL(TAC_ERROR_INVALID_ARGUMENT, "the native event is null");
-  device_expect_output(device);
-  return allocate((tac_adapter_event_t){.end = native, .device = device, .is_wrapped = true},
-                  out_event);
+  return allocate(
+      (tac_adapter_event_t){.end = native, .device = device, .may_print = true, .is_wrapped = true},
+      out_event);
 }
 
 tac_status_t event_mark_submit(tac_adapter_event_t *event) {
@@ -54,6 +54,11 @@ tac_status_t event_mark_start(tac_adapter_event_t *event, driver_stream_t stream
   return DRIVER_CALL(event_record, event->start, stream);
 }
 
+tac_status_t event_mark_end(tac_adapter_event_t *event, driver_stream_t stream, bool may_print) {
+  event->may_print = may_print;
+  return event->has_ended ? TAC_OK : DRIVER_CALL(event_record, event->end, stream);
+}
+
 // A native event knows its device, so neither this nor a query needs one current.
 void event_destroy(tac_adapter_event_t *event) {
   if (!event->is_wrapped && device_check(event->device) != TAC_ERROR_DEVICE_LOST)
@@ -65,7 +70,8 @@ tac_status_t event_query(tac_adapter_event_t *event) {
   if (event->has_ended) return TAC_OK;
   TRY(device_check(event->device));
   const driver_capture_mode_t mode = capture_relax();
-  return capture_restore(mode, device_show_output(event->device, vendor_query_event(event->end)));
+  const tac_status_t status = vendor_query_event(event->end);
+  return capture_restore(mode, device_show_output(event->device, event->may_print, status));
 }
 
 tac_status_t event_get_stamps(tac_adapter_event_t *event, tac_adapter_stamps_t *out_stamps) {

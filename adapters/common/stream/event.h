@@ -11,6 +11,7 @@ struct tac_adapter_event {
   tac_adapter_device_t *device;
   bool has_start, has_submit;  // whether the latest command recorded them
   bool has_ended;  // the latest command ended within its submit, and so recorded nothing
+  bool may_print;  // of the work that it follows
   bool is_wrapped;
 };
 
@@ -19,12 +20,13 @@ static inline void event_reuse(tac_adapter_event_t *event) {
   event->has_start = event->has_submit = event->has_ended = false;
 }
 
-// These record a timed event's other two. The device is current.
+// These record its native events. The device is current. The first two are for a timed one.
 tac_status_t event_mark_submit(tac_adapter_event_t *event);
 tac_status_t event_mark_start(tac_adapter_event_t *event, driver_stream_t stream);
+tac_status_t event_mark_end(tac_adapter_event_t *event, driver_stream_t stream, bool may_print);
 
-// In place of recording `end`, for an untimed event whose command has ended already. The native
-// event is new or has completed, so whoever waits for that goes on too.
+// Leaves event_mark_end() nothing to record, for an untimed event whose command has ended already.
+// The native event is new or has completed, so whoever waits for that goes on too.
 static inline void event_skip_end(tac_adapter_event_t *event) {
   event->has_ended = true;
 }

@@ -23,6 +23,7 @@ struct tac_adapter_graph {
   driver_graph_t native;  // kept after it is final, because updates name its nodes
   driver_node_t first_node, last_node;
   bool has_branches;
+  bool may_print;
   size_t command_count;  // each step of a transfer counts as one
   tag_t *tags;
   size_t tag_count, tag_capacity;
@@ -87,7 +88,7 @@ tac_status_t graph_capture(tac_adapter_device_t *device, const tac_adapter_nativ
                            tac_adapter_graph_t **out_graph) {
   tac_adapter_graph_t *graph = malloc(sizeof *graph);
   if (!graph) return ADAPTER_OUT_OF_MEMORY("a graph");
-  *graph = (tac_adapter_graph_t){.device = device};
+  *graph = (tac_adapter_graph_t){.device = device, .may_print = native != NULL};
   const tac_status_t status = create_natives(graph, native);
   if (status != TAC_OK) {
     graph_destroy(graph);
@@ -103,11 +104,12 @@ tac_status_t graph_create(tac_adapter_device_t *device, tac_adapter_graph_t **ou
 
 // ---- Adding. The device is current.
 
-static tac_status_t add_launch(const driver_place_t *place, const tac_adapter_launch_t *launch,
-                               driver_node_t *out_node) {
+static tac_status_t add_launch(tac_adapter_graph_t *graph, const driver_place_t *place,
+                               const tac_adapter_launch_t *launch, driver_node_t *out_node) {
   if (launch->flags & TAC_LAUNCH_COOPERATIVE) return DECLINE("a cooperative launch");
   kernel_call_t call;
   TRY(kernel_prepare(launch, &call));
+  graph->may_print |= call.may_print;
   const driver_kernel_node_t node = vendor_kernel_node(&call.native);
   const driver_result_t result = driver.graph_add_kernel(
       out_node, place->graph, place->dependencies, place->dependency_count, &node);
@@ -152,7 +154,7 @@ static tac_status_t add(tac_adapter_graph_t *graph, const driver_place_t *place,
   driver_node_t node = NULL;
   switch (command->kind) {
   case TAC_COMMAND_LAUNCH:
-    TRY(add_launch(place, &command->as.launch, &node));
+    TRY(add_launch(graph, place, &command->as.launch, &node));
     break;
   case TAC_COMMAND_COPY:
   case TAC_COMMAND_FILL:
@@ -164,6 +166,7 @@ static tac_status_t add(tac_adapter_graph_t *graph, const driver_place_t *place,
   case TAC_COMMAND_GRAPH:
     if (!DRIVER_GRAPHS_BRANCH) return DECLINE("another graph");
     if (command->as.graph->tag_count > 0) return DECLINE("a graph that has tags");
+    graph->may_print |= command->as.graph->may_print;
     TRY(DRIVER_ADD_NODE(graph_add_child, &node, place, command->as.graph->native));
     break;
   case TAC_COMMAND_MARKER:
@@ -223,12 +226,13 @@ tac_status_t graph_finalize(tac_adapter_graph_t *graph) {
 
 // ---- Updates and launches. A launch in flight keeps the arguments and events that it had.
 
-static tac_status_t update(driver_executable_t executable, driver_node_t node,
+static tac_status_t update(tac_adapter_graph_t *graph, driver_node_t node,
                            const tac_adapter_launch_t *launch) {
   kernel_call_t call;
   TRY(kernel_prepare(launch, &call));
+  graph->may_print |= call.may_print;
   const driver_kernel_node_t wanted = vendor_kernel_node(&call.native);
-  const driver_result_t result = driver.executable_set_kernel(executable, node, &wanted);
+  const driver_result_t result = driver.executable_set_kernel(graph->executable, node, &wanted);
   return result == DRIVER_SUCCESS
              ? TAC_OK
              : kernel_fail(launch, &call, result, &driver.executable_set_kernel);
@@ -239,11 +243,11 @@ tac_status_t graph_update(tac_adapter_graph_t *graph, tac_adapter_node_t *node,
   return graph_set_launches(graph, 1, &node, &command);
 }
 
-static tac_status_t set_launches(driver_executable_t executable, uint32_t count,
+static tac_status_t set_launches(tac_adapter_graph_t *graph, uint32_t count,
                                  tac_adapter_node_t *const *nodes,
                                  const tac_adapter_command_t *const *commands) {
   for (uint32_t i = 0; i < count; i++) {
-    TRY(update(executable, (driver_node_t)nodes[i], &commands[i]->as.launch));
+    TRY(update(graph, (driver_node_t)nodes[i], &commands[i]->as.launch));
   }
   return TAC_OK;
 }
@@ -254,7 +258,7 @@ tac_status_t graph_set_launches(tac_adapter_graph_t *graph, uint32_t count,
   if (!DRIVER_UPDATES_GRAPHS) return DECLINE("a launch that changes");
   device_scope_t scope;
   TRY(device_enter(graph->device, &scope));
-  return device_leave(&scope, set_launches(graph->executable, count, nodes, commands));
+  return device_leave(&scope, set_launches(graph, count, nodes, commands));
 }
 
 static tac_status_t launch_with_tags(const tac_adapter_graph_t *graph,
@@ -290,4 +294,8 @@ tac_status_t graph_launch(tac_adapter_graph_t *graph, tac_adapter_event_t *const
   // The launch has happened, so a failure here is left for the next to report.
   graph->keeps_lent_event = take_back_events(graph) != TAC_OK;
   return status;
+}
+
+bool graph_may_print(const tac_adapter_graph_t *graph) {
+  return graph->may_print;
 }

@@ -21,5 +21,6 @@ void graph_destroy(tac_adapter_graph_t *graph);
 // The device is current. `tags` is as in a submit.
 tac_status_t graph_launch(tac_adapter_graph_t *graph, tac_adapter_event_t *const *tags,
                           driver_stream_t stream);
+bool graph_may_print(const tac_adapter_graph_t *graph);
 
 #endif  // TACTUS_ADAPTERS_COMMON_STREAM_GRAPH_H_

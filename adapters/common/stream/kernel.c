@@ -16,6 +16,7 @@ struct tac_adapter_kernel {
   driver_function_t twin;  // takes a global offset; NULL if the program has none
   uint64_t max_shared_bytes;
   uint32_t twin_max_group_size;
+  bool may_print;
   tac_adapter_device_t *device;
   char *name;
   uint32_t *arg_bytes;  // NULL if unknown
@@ -108,7 +109,8 @@ static tac_status_t create(tac_adapter_program_t *program, const char *name, voi
                            tac_adapter_kernel_desc_t *out_desc) {
   tac_adapter_kernel_t *kernel = malloc(sizeof *kernel);
   if (!kernel) return ADAPTER_OUT_OF_MEMORY("a kernel");
-  *kernel = (tac_adapter_kernel_t){.function = native, .device = program->device};
+  *kernel = (tac_adapter_kernel_t){
+      .function = native, .may_print = !program->is_silent, .device = program->device};
   const tac_status_t status = load(kernel, program, name);
   if (status != TAC_OK) {
     kernel_destroy(kernel);
@@ -220,6 +222,7 @@ tac_status_t kernel_prepare(const tac_adapter_launch_t *launch, kernel_call_t *o
                         shared_bytes, kernel->name, kernel->max_shared_bytes);
   }
 
+  out_call->may_print = kernel->may_print;
   driver_launch_t *native = &out_call->native;
   native->function = kernel->function;
   native->shared_bytes = (unsigned)shared_bytes;

@@ -8,6 +8,7 @@
 // the arguments. Large: leave it uninitialised.
 typedef struct {
   driver_launch_t native;
+  bool may_print;
   uint32_t global_offset[3];
   void *parameters[TAC_MAX_ARG_COUNT + 1];
   uint32_t local_offsets[TAC_MAX_ARG_COUNT];

@@ -16,11 +16,17 @@ struct tac_adapter_lane {
   bool is_wrapped;
   const void *declined_download;  // the destination of the last transfer, if it was such
   atomic_bool is_shared;          // the program has the stream too
+  atomic_bool
+      may_print;  // it has had, or waited for, work that prints or that the adapter cannot see
 };
+
+static void expect_output_if(tac_adapter_lane_t *lane, bool may_print) {
+  if (may_print) atomic_store_explicit(&lane->may_print, true, memory_order_relaxed);
+}
 
 static void share(tac_adapter_lane_t *lane) {
   lane->is_shared = true;
-  device_expect_output(lane->device);
+  expect_output_if(lane, true);
 }
 
 static tac_status_t open_stream(tac_adapter_lane_t *lane, const tac_adapter_lane_desc_t *desc) {
@@ -102,7 +108,8 @@ static const char *why_not_captured(const tac_adapter_submit_t *submit) {
 
 static tac_status_t query(const tac_adapter_lane_t *lane) {
   if (is_shared(lane)) TRY(check_capture(lane, "it cannot be queried"));
-  return device_show_output(lane->device, DRIVER_QUERY(stream_query, lane->stream));
+  const tac_status_t status = DRIVER_QUERY(stream_query, lane->stream);
+  return device_show_output(lane->device, lane->may_print, status);
 }
 
 tac_status_t lane_query(tac_adapter_lane_t *lane) {
@@ -120,13 +127,13 @@ static tac_status_t mark_submit(const tac_adapter_lane_t *lane, tac_adapter_even
   return DRIVER_CALL(stream_wait, lane->stream, event->submit, 0);
 }
 
-static tac_status_t wait_for(const tac_adapter_lane_t *lane, const tac_adapter_event_t *event) {
+static tac_status_t wait_for(tac_adapter_lane_t *lane, const tac_adapter_event_t *event) {
   if (event->device != lane->device) TRY(device_check(event->device));
+  expect_output_if(lane, event->may_print);
   return vendor_wait(lane->stream, event->end);
 }
 
-static inline tac_status_t begin(const tac_adapter_lane_t *lane,
-                                 const tac_adapter_submit_t *submit) {
+static inline tac_status_t begin(tac_adapter_lane_t *lane, const tac_adapter_submit_t *submit) {
   tac_adapter_event_t *event = submit->signal;
   const bool is_timed = event && event->start;
   if (event) event_reuse(event);
@@ -138,15 +145,15 @@ static inline tac_status_t begin(const tac_adapter_lane_t *lane,
   return is_timed && takes_time ? event_mark_start(event, lane->stream) : TAC_OK;
 }
 
-static tac_status_t enqueue_launch(const tac_adapter_lane_t *lane,
-                                   const tac_adapter_submit_t *submit) {
+static tac_status_t enqueue_launch(tac_adapter_lane_t *lane, const tac_adapter_submit_t *submit) {
   kernel_call_t call;
   TRY(kernel_prepare(&submit->command->as.launch, &call));
+  expect_output_if(lane, call.may_print);
   TRY(begin(lane, submit));
   return kernel_launch(&submit->command->as.launch, &call, lane->stream);
 }
 
-static tac_status_t run_transfer(const tac_adapter_lane_t *lane, const tac_adapter_submit_t *submit,
+static tac_status_t run_transfer(tac_adapter_lane_t *lane, const tac_adapter_submit_t *submit,
                                  const transfer_t *transfer) {
   TRY(begin(lane, submit));
   transfer_target_t target = {.device = lane->device, .stream = lane->stream};
@@ -210,9 +217,11 @@ static tac_status_t enqueue(tac_adapter_lane_t *lane, const tac_adapter_submit_t
     TRY(begin(lane, submit));
     return memory_prefetch(lane->device, &command->as.prefetch, lane->stream);
   case TAC_COMMAND_GRAPH:
+    expect_output_if(lane, graph_may_print(command->as.graph));
     TRY(begin(lane, submit));
     return graph_launch(command->as.graph, tags_of(submit), lane->stream);
   case TAC_COMMAND_NATIVE:
+    expect_output_if(lane, true);
     TRY(begin(lane, submit));
     return native_call(lane->device, &command->as.native, lane->stream, NULL);
   default:
@@ -227,8 +236,8 @@ __attribute__((flatten, hot)) tac_status_t lane_submit(tac_adapter_lane_t *lane,
   device_scope_t scope;
   TRY(device_enter(lane->device, &scope));
   tac_status_t status = enqueue(lane, submit);
-  if (status == TAC_OK && submit->signal && !submit->signal->has_ended) {
-    status = DRIVER_CALL(event_record, submit->signal->end, lane->stream);
+  if (status == TAC_OK && submit->signal) {
+    status = event_mark_end(submit->signal, lane->stream, lane->may_print);
   }
   return device_leave(&scope, status);
 }

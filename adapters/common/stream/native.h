@@ -5,12 +5,11 @@
 #include "device.h"
 
 // `device` is current, and is so again afterwards whatever the function did. `graph` may be NULL.
-static inline tac_status_t native_call(tac_adapter_device_t *device,
+static inline tac_status_t native_call(const tac_adapter_device_t *device,
                                        const tac_adapter_native_t *native, driver_stream_t stream,
                                        driver_graph_t graph) {
   const tac_native_target_t target = {
       .struct_size = sizeof target, .queue = stream, .graph = graph};
-  device_expect_output(device);
   const tac_status_t status = native->function(&target, native->user_data);
   device_scope_t never_left;
   TRY(device_enter(device, &never_left));

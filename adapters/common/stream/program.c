@@ -21,7 +21,6 @@ tac_status_t program_create(tac_adapter_program_t *parts, tac_adapter_program_de
     return status;
   }
   *program = *parts;
-  if (!program->is_silent) device_expect_output(program->device);
   out_desc->program = program;
   out_desc->native = parts->module;
   out_desc->log = parts->log;

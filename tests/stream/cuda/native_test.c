@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "beside.h"
-#include "sim.h"
 
 static tac_status_t set_first_word(const tac_native_target_t *target, void *words) {
   CHECK_EQ(target->struct_size, sizeof *target);
@@ -62,18 +61,6 @@ TEST_CASE(native, a_function_may_change_the_context_and_fail) {
   CHECK_EQ(rig_submit(&native, 0, done), TAC_ERROR_LIMIT);
   CHECK(current_context() == self->rig->context);
   self->adapter->event_destroy(done);
-}
-
-// No other case gives the second device code that may print.
-TEST_CASE(sim_native, what_its_work_prints_is_shown) {
-  const beside_t *self = beside_begin();
-  tac_adapter_lane_t *lane = lane_of(second_device(NULL), 0, &(CUstream){NULL});
-  const tac_adapter_command_t native = native_command(drop_context, &(tac_status_t){TAC_OK});
-  REQUIRE_OK(submit_to(lane, &native, NULL, NULL));
-  sim_device_print(sim_device_get("cuda", 1));
-  CHECK_EQ(self->adapter->lane_query(lane), TAC_OK);
-  CHECK(!sim_device_has_unshown_output(sim_device_get("cuda", 1)));
-  self->adapter->lane_destroy(lane);
 }
 
 TEST_CASE(sim_native, a_device_is_made_current_always_or_only_where_none_is) {

@@ -69,6 +69,23 @@ TEST_CASE(order, a_free_of_device_memory_waits_for_no_other_work) {
   rig_finish();
 }
 
+TEST_CASE(sim_order, a_wait_for_work_that_may_print_shows_its_output) {
+  const beside_t *self = beside_begin();
+  const tac_adapter_command_t marker = command_of(TAC_COMMAND_MARKER);
+  tac_adapter_lane_t *lane = lane_of(self->device, 0, &(CUstream){NULL});
+  tac_adapter_event_t *wrapped;
+  CUevent native;
+  CU(cuEventCreate(&native, CU_EVENT_DISABLE_TIMING));
+  REQUIRE_OK(self->adapter->event_wrap(self->device, native, &wrapped));
+  REQUIRE_OK(submit_to(lane, &marker, wrapped, NULL));
+  sim_device_print(sim_device_get("cuda", 0));
+  CHECK_EQ(self->adapter->lane_query(lane), TAC_OK);
+  CHECK(!sim_device_has_unshown_output(sim_device_get("cuda", 0)));
+  self->adapter->event_destroy(wrapped);
+  self->adapter->lane_destroy(lane);
+  CU(cuEventDestroy(native));
+}
+
 static void write_late(void *byte) {
   usleep(5000);
   *(char *)byte = '!';
