@@ -50,6 +50,7 @@ tac_status_t vendor_describe(tac_adapter_device_t *device) {
   if (device->facts.virtual_memory) info->capabilities |= TAC_CAP_VIRTUAL_MEMORY;
   device->desc.flags |= TAC_ADAPTER_UPDATES_LAUNCH | TAC_ADAPTER_BATCHES | TAC_ADAPTER_GRAPH_TAGS;
   if (device->facts.concurrent_managed_access) device->desc.flags |= TAC_ADAPTER_SHARED_BY_PAGE;
+  if (device->facts.memory_pools) device->desc.flags |= TAC_ADAPTER_FREES_BESIDE_WORK;
   if (capability >= 53) info->capabilities |= TAC_CAP_FP16;
   info->image_formats = TAC_IMAGE_PTX | TAC_IMAGE_CUBIN | TAC_IMAGE_FATBIN;
   info->max_arg_bytes = capability >= 70 && version >= 12010 ? 32764 : 4096;

@@ -112,8 +112,8 @@ SIM_CASE(pools, nothing_goes_back_to_the_driver_while_a_kernel_runs) {
   tac_queue_t *other = rig_create_queue(on, 0);
   tac_program_t *program = NULL;
   REQUIRE_EQ(tac_kernels_build(on->device, "suite", &program), TAC_OK);
-  void *pointers[] = {allocate(on, TAC_MEMORY_DEVICE, 512 * MIB),
-                      allocate(on, TAC_MEMORY_DEVICE, 512 * MIB)};
+  void *pointers[] = {allocate(on, TAC_MEMORY_HOST, 512 * MIB),
+                      allocate(on, TAC_MEMORY_HOST, 512 * MIB)};
   tac_event_t *go = NULL;
   OK(tac_event_create(&go));
   OK(tac_queue_marker(other, 1, &go, NULL));
