@@ -43,6 +43,7 @@ static void release_queue(void *queue) {
 }
 
 bool fixture_queue(fixture_t *fixture, uint32_t flags, tac_queue_t **out_queue) {
+  if (fixture->wants_exact_times && flags & TAC_QUEUE_PROFILING) flags |= TAC_QUEUE_EXACT_TIMES;
   tac_queue_desc_t desc = {
       .struct_size = sizeof desc, .flags = flags, .submit_time = fixture->submit_time};
   if (!TRY(tac_queue_create(fixture->device, &desc, out_queue))) return false;

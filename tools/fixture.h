@@ -13,6 +13,7 @@ typedef struct {
   tac_device_info_t info;
   tac_program_t *program;
   tac_submit_time_t submit_time;  // Of the queues made from now on.
+  bool wants_exact_times;         // Likewise, for the profiling ones.
   fixture_object_t *objects;      // Newest first.
 } fixture_t;
 

@@ -95,6 +95,17 @@ class CheckTest(CommandTest):
         self.assertTrue(all(min(e["idle_error_ns"], e["busy_error_ns"]) >= 0 for e in found))
         self.assertRegex(self.tactus("check", *arguments)[0], r"host-clock +\w+( +\+[\d.]+ us){6}\n")
 
+    @unittest.skipUnless((BUILD / "lib/sim/libcupti.so.13").exists(), "needs the simulated CUPTI")
+    def test_exact_times_are_checked_too_or_the_reason_is_given(self):
+        arguments = ["--events", "50", "--device", "cuda:0;hip:0", "--submit-time", "host-clock"]
+        devices = {each["id"]: each for each in self.result("check", *arguments, sim=True)["devices"]}
+        brackets = devices["cuda:0"]["strategies"][0]["scenarios"][-1]
+        exact = devices["cuda:0"]["exact_times"]["scenarios"][-1]
+        self.assertEqual((exact["name"], len(exact["durations"])), ("durations", 3))
+        self.assertEqual((brackets["exact"], exact["exact"]), (0, exact["events"]))
+        if "hip:0" in devices:
+            self.assertTrue(devices["hip:0"]["exact_times"]["unavailable"])
+
     def test_ageing(self):
         result = self.result("check", "--ageing", "1", "--scenarios", "ageing-asleep")
         for moment in ["at_start", "at_end", "asked_late"]:

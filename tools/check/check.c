@@ -48,7 +48,7 @@ typedef struct {
 
 typedef struct {
   settings_t settings;
-  uint64_t events, violations, errors;
+  uint64_t events, exact_events, violations, errors;
 } check_t;
 
 static void print_scenarios(void) {
@@ -85,6 +85,7 @@ static json_t *run_scenario(check_t *check, fixture_t *fixture, const char *stra
   fixture_clear(fixture);
   tally_describe(&trial.tally, trial.result);
   check->events += trial.tally.events;
+  check->exact_events += trial.tally.exact;
   check->violations += trial.tally.violations;
   return trial.result;
 }
@@ -109,6 +110,17 @@ static json_t *run_strategy(check_t *check, fixture_t *fixture, const char *name
   return result;
 }
 
+// For a device that gives exact times only when asked. It comes last, since asking may take a
+// profiler's place in the process for good.
+static json_t *run_exact(check_t *check, fixture_t *fixture, json_t *device) {
+  if (tac_device_check_exact_times(fixture->device) != TAC_OK) {
+    return json_pack("{so}", "unavailable", json_text(tac_error_message()));
+  }
+  fixture->submit_time = TAC_SUBMIT_TIME_HOST_CLOCK;
+  fixture->wants_exact_times = true;
+  return run_strategy(check, fixture, "host-clock+exact", device);
+}
+
 static json_t *run_device(check_t *check, tac_device_t *device) {
   const settings_t *settings = &check->settings;
   json_t *result = device_describe(device);
@@ -124,10 +136,15 @@ static json_t *run_device(check_t *check, tac_device_t *device) {
   ready = ready && (chosen || FAIL("its only submit-time strategy is host-clock")) &&
           load_start(&load, fixture.info.id, (uint32_t)settings->load);
   if (!ready) device_note_failure(result, "set-up");
+  const uint64_t exact_before = check->exact_events;
   for (size_t i = 0; ready && i < COUNT_OF(strategies); i++) {
     if (!(chosen >> i & 1)) continue;
     fixture.submit_time = strategies[i].value;
     json_array_append_new(results, run_strategy(check, &fixture, strategies[i].name, result));
+  }
+  // The ageing scenarios are long enough once.
+  if (ready && chosen & 1 && check->exact_events == exact_before && !settings->ageing_seconds) {
+    json_object_set_new(result, "exact_times", run_exact(check, &fixture, result));
   }
   if (!load_stop(&load)) device_note_failure(result, "load");
   fixture_close(&fixture);

@@ -1,6 +1,7 @@
 #include "print.h"
 
 #include "devices.h"
+#include "failure.h"
 #include "output.h"
 
 static void add_row(table_t *table, const json_t *strategy, const json_t *scenario) {
@@ -97,7 +98,10 @@ static void print_durations(const json_t *strategies) {
 
 void check_print(const json_t *device) {
   device_print_heading(device);
-  const json_t *strategies = json_object_get(device, "strategies");
+  json_t *exact = json_object_get(device, "exact_times");
+  json_t *strategies = allocated(json_array());
+  json_array_extend(strategies, json_object_get(device, "strategies"));
+  if (json_object_get(exact, "scenarios")) json_array_append(strategies, exact);
   table_t table = table_start(
       "llrrrrrrr", (const char *[]){"SUBMIT TIME", "SCENARIO", "EVENTS", "VIOLATIONS", "SHIFTED",
                                     "MAX SHIFT", "BEYOND", "UNCERTAINTY", "MAX"});
@@ -107,5 +111,7 @@ void check_print(const json_t *device) {
   size_t index;
   json_t *strategy;
   json_array_foreach(strategies, index, strategy) print_strategy(strategy);
+  json_decref(strategies);
+  if (*text_at(exact, "unavailable")) printf("No exact times: %s\n", text_at(exact, "unavailable"));
   device_print_errors(device);
 }
