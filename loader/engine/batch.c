@@ -107,6 +107,10 @@ void batch_try_to_flush(lane_t *lane) {
   lock_release(&lane->batch.lock);
 }
 
+void batch_excuse_pause(void) {
+  if (own.last_ns != 0) own.last_ns = process_now_ns();
+}
+
 void batch_flush_own(void) {
   own.last_ns = 0;
   while (own.count > 0) batch_try_to_flush(own.lanes[--own.count]);

@@ -28,6 +28,8 @@ void batch_flush(lane_t *lane);
 // These are for any thread. They leave a batch that another thread is at to its deadline.
 
 void batch_try_to_flush(lane_t *lane);
+// The time that this thread has just spent in Tactus was no pause in its burst.
+void batch_excuse_pause(void);
 // The batches that this thread has begun, since it is about to wait.
 void batch_flush_own(void);
 

@@ -1,6 +1,7 @@
 #include "engine/pressure.h"
 
 #include "engine/backlog.h"
+#include "engine/batch.h"
 #include "engine/progress.h"
 #include "engine/settle.h"
 
@@ -34,6 +35,7 @@ void pressure_relieve(lane_t *lane) {
   // locks and cache lines, and cost them more.
   bool is_behind = ring->completed > ring->settled + TAC_MAX_QUEUE_DEPTH;
   settle_lane(lane, is_behind ? SETTLE_ALL : SETTLE_NO_WAIT);
+  batch_excuse_pause();
   uint64_t full_at = ring->completed + TAC_MAX_QUEUE_DEPTH + 1;
   atomic_store_explicit(&lane->tidy.at, MIN(tail + TIDY_PERIOD, full_at), memory_order_relaxed);
 }
