@@ -50,7 +50,9 @@ static tac_status_t fill_natively(const tac_native_target_t *target, void *user_
 
 static library_t *make_library(tac_device_t *device, uint32_t *word, uint32_t value) {
   library_t *library = make_buffer(sizeof *library);
-  *library = (library_t){.backend = device_info(device).backend, .word = word, .value = value};
+  library->backend = device_info(device).backend;
+  library->word = word;
+  library->value = value;
   return library;
 }
 

@@ -19,6 +19,7 @@ typedef struct {
   uint64_t mark;  // The block is pending until its shelf's count of ended work has reached this.
 } tenure_t;
 
+// pool.c
 typedef struct slab {
   registered_t entry;  // Without what was skipped to align it.
   void *native;
@@ -26,14 +27,15 @@ typedef struct slab {
   bool is_carved;
 } slab_t;
 
+// arena.c writes it, but for the two parts that name another file.
 typedef struct block {
-  registered_t entry;  // While it is allocated.
+  registered_t entry;  // allocate.c, while it is allocated.
   slab_t *slab;
   char *start;
   size_t bytes;
   struct block *lower, *higher;  // Its neighbours in the slab.
   bool is_free;
-  size_t used_bytes;  // What it counts for while it is taken.
+  size_t used_bytes;  // pool.c: what it counts for while it is taken.
   tenure_t tenure;    // While it is allocated: that under which it was taken.
   tree_node_t by_size, by_age;
 } block_t;
