@@ -158,7 +158,7 @@ class ReportTest(CommandTest):
 
     @unittest.skipIf(SANITIZED, "the suite and the benchmark have tests of their own")
     def test_has_every_part(self):
-        output, report = self.report(GTEST_SHARD_INDEX="0", GTEST_TOTAL_SHARDS="200")
+        output, report = self.report("--quick", GTEST_SHARD_INDEX="0", GTEST_TOTAL_SHARDS="200")
         self.assertEqual((report["passed"], report["complete"]), (True, True))
         self.assertEqual(report["ls"]["result"]["devices"][0]["id"], "host:0")
         (host,) = report["results"]

@@ -43,7 +43,7 @@ typedef struct {
   const char *strategy_list, *scenario_list;
   uint64_t strategies, scenarios;  // A bit for each.
   uint64_t events, load, ageing_seconds;
-  bool json;
+  bool quick, json;
 } settings_t;
 
 typedef struct {
@@ -172,9 +172,11 @@ static settings_t parse(int argc, char **argv) {
       {"report", "FILE", "also run the suite and the benchmark, and write it all to FILE",
        .text = &settings.report},
       {"parts", "LIST", "of a report, only these of check, suite, bench", .text = &settings.parts},
+      {"quick", NULL, "in a report, only show that the benchmark runs", .flag = &settings.quick},
       {0}};
   options_parse(&check_command, options, argc, argv, &settings.json);
   if (settings.parts && !settings.report) die(EXIT_USAGE, "--parts needs --report");
+  if (settings.quick && !settings.report) die(EXIT_USAGE, "--quick needs --report");
   if (settings.report && !*settings.report) die(EXIT_USAGE, "--report names no file");
   if (!settings.strategy_list)
     settings.strategy_list = settings.ageing_seconds ? "host-clock" : "all";
@@ -204,7 +206,7 @@ static int write_report(const settings_t *settings) {
   }
   const int code = gather_report(&(gather_t){settings->report, settings->selector,
                                              settings->parts ? settings->parts : "all", arguments,
-                                             settings->json});
+                                             settings->quick, settings->json});
   while (count) free(arguments[--count]);
   return code;
 }

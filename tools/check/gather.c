@@ -69,8 +69,8 @@ static json_t *run_suite(const gather_t *gather) {
 }
 
 static json_t *run_bench(const gather_t *gather) {
-  (void)gather;
-  return run_tactus((char *[]){"tactus", "bench", "--json", "--milliseconds", "200", NULL});
+  char *length = gather->quick ? "--quick" : "--milliseconds=200";
+  return run_tactus((char *[]){"tactus", "bench", "--json", length, NULL});
 }
 
 static const struct {

@@ -9,7 +9,7 @@ typedef struct {
   const char *selector;
   const char *parts;             // as the option gives them
   char *const *check_arguments;  // of the `tactus check` for each device, ended by NULL
-  bool json;
+  bool quick, json;
 } gather_t;
 
 // Returns the exit code. This process calls no driver.
