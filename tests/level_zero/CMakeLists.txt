@@ -30,7 +30,7 @@ endfunction()
 tactus_add_level_zero_test(level_zero_driver_test SOURCES driver_test.c
   LIBRARIES tactus_test_harness)
 
-tactus_add_level_zero_test(level_zero_adapter_test 
+tactus_add_level_zero_test(level_zero_adapter_test
   SOURCES adapter_test.c interop_test.c lanes_test.c memory_test.c programs_test.c simulated.c
     support.c
   LIBRARIES tactus_test_fixture ${CMAKE_DL_LIBS})
