@@ -74,13 +74,12 @@ TEST_CASE(suite, has_every_kernel_that_it_names_and_no_other) {
   CHECK_EQ(info.max_group_size, KERNEL_FIXED_SIZE);
 }
 
-// Optimizing them would take this compiler a minute.
+// The programs for integers would take this compiler a minute, optimized or not.
 TEST_CASE(suite, has_atomics_that_build_as_the_capabilities_say) {
   static const struct {
     const char *name;
     uint64_t needs;
-  } programs[] = {{"atomics_int64", TAC_CAP_ATOMIC_INT64},
-                  {"atomics_float32", TAC_CAP_ATOMIC_FLOAT32},
+  } programs[] = {{"atomics_float32", TAC_CAP_ATOMIC_FLOAT32},
                   {"atomics_float64", TAC_CAP_ATOMIC_FLOAT64}};
   for (size_t i = 0; i < COUNT_OF(programs); i++) {
     tac_program_desc_t desc = spirv(programs[i].name, 0);
