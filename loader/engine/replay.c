@@ -25,13 +25,6 @@ tac_status_t replay_take_tags(replay_t *replay, struct lane *lane) {
   return TAC_OK;
 }
 
-void replay_free(replay_t *replay) {
-  if (!replay) return;
-  event_release(replay->opening);
-  for (uint32_t i = 0; i < replay->tag_count; i++) event_release(replay->tags[i]);
-  free(replay);
-}
-
 void replay_abandon(replay_t *replay) {
   for (uint32_t i = 0; i < replay->tag_count && replay->tags[i]; i++) {
     event_destroy_native(replay->tags[i]);

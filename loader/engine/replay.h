@@ -2,6 +2,8 @@
 #ifndef TACTUS_LOADER_ENGINE_REPLAY_H_
 #define TACTUS_LOADER_ENGINE_REPLAY_H_
 
+#include <stdlib.h>
+
 #include "engine/event.h"
 
 // Each event has a caller's reference.
@@ -23,8 +25,15 @@ tac_status_t replay_create(uint64_t graph_id, uint32_t tag_count, replay_t **out
 // Makes it one by the driver. For the feeder of `lane`, which need not be the one that runs it.
 tac_status_t replay_take_tags(replay_t *replay, struct lane *lane);
 
-// Accepts NULL.
-void replay_free(replay_t *replay);
+// Accepts NULL. It is here because event.c calls it, and it calls event.c.
+// NOLINTNEXTLINE(misc-no-recursion): one level deep, since the events of a replay_t own none.
+static inline void replay_free(replay_t *replay) {
+  if (!replay) return;
+  event_release(replay->opening);
+  for (uint32_t i = 0; i < replay->tag_count; i++) event_release(replay->tags[i]);
+  free(replay);
+}
+
 // The same after its submit has failed, which may leave the tags half recorded.
 void replay_abandon(replay_t *replay);
 
