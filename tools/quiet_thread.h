@@ -1,4 +1,6 @@
-// A thread of ours in another's program, to which none of that program's signals may go.
+// A thread of ours in another's program, to which none of that program's signals may go. It is
+// detached, and must end when it has nothing to do, or `pthread_exit` from `main` would never end
+// the process.
 #ifndef TACTUS_TOOLS_QUIET_THREAD_H_
 #define TACTUS_TOOLS_QUIET_THREAD_H_
 
@@ -6,17 +8,17 @@
 #include <signal.h>
 
 // Returns an errno.
-static inline int quiet_thread_start(pthread_t *out_thread, void *(*run)(void *), void *argument,
-                                     const char *name) {
+static inline int quiet_thread_start(void *(*run)(void *), void *argument) {
   static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP};
   sigset_t blocked;
   sigset_t previous;
   sigfillset(&blocked);
   for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) sigdelset(&blocked, faults[i]);
   pthread_sigmask(SIG_SETMASK, &blocked, &previous);
-  int error = pthread_create(out_thread, NULL, run, argument);
+  pthread_t thread;
+  int error = pthread_create(&thread, NULL, run, argument);
   pthread_sigmask(SIG_SETMASK, &previous, NULL);
-  if (!error) pthread_setname_np(*out_thread, name);
+  if (!error) pthread_detach(thread);
   return error;
 }
 

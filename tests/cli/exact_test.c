@@ -128,6 +128,7 @@ static void check_stays_batched(bool is_held_back) {
   if (is_held_back) OK(tac_queue_barrier(queue, 1, &gate, NULL));
   for (int i = 0; i < LAUNCHES; i++) rig_launch(on, queue, NULL);
   OK(tac_event_signal(gate, TAC_OK));
+  OK(tac_event_release(gate));
   OK(tac_queue_finish(queue));
   OK(tac_observer_release(observer));
   CHECK_EQ(tally.count, LAUNCHES);

@@ -12,6 +12,7 @@
 //   graph              a graph of three kernels, replayed twice
 //   records NAME...    no device: gives the trace's writer 100 spans of each name, of 1 to 100 us
 #include <malloc.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -139,6 +140,7 @@ static void end_by(const char *wait, const char *end, tac_queue_t *queue) {
   wait_by(wait, queue);
   if (strcmp(end, "kill") == 0) raise(SIGKILL);
   if (strcmp(end, "exec") == 0) execl("/proc/self/exe", "sample", "launches", "10", NULL);
+  if (strcmp(end, "thread-exit") == 0) pthread_exit(NULL);
   late_queue = queue;
   exit(0);
 }

@@ -109,6 +109,10 @@ class TraceTest(CommandTest):
             self.assertEqual(len(spans(events, "kernel")), 20)
             self.assertEqual(len({event["id"] for event in events if event["ph"] == "s"}), 21)
 
+    @unittest.skipIf(SANITIZED, "the sanitizers' own threads keep the process alive")
+    def test_a_trace_lets_the_process_end_with_its_last_thread(self):
+        self.assertEqual(self.trace(SAMPLE, "ending", "finish", "thread-exit")["kernels"][0]["count"], 10)
+
     def test_frequent_waits_do_not_pad_the_file(self):
         self.tactus("run", "--trace", "trace.json", SAMPLE, "growth", "2000")
         self.assertLess((self.folder / "trace.json").stat().st_size, 2000 * 620)
@@ -174,7 +178,7 @@ class TraceTest(CommandTest):
         self.assertIn("missing/t.json': No such file", errors)
 
     def test_a_file_that_cannot_grow(self):
-        script = 'ulimit -f 100; exec "$0" launches 3000'
+        script = 'ulimit -f 1000; exec "$0" launches 3000'
         process = self.start(TACTUS, "run", "--trace", "trace.json", "sh", "-c", script, SAMPLE)
         self.assertEqual(self.finish(process)[1].count("is incomplete: File too large"), 1)
         self.assertTrue(0 < len(spans(self.load())) < 3000)

@@ -11,14 +11,15 @@
 
 enum {
   MOST_ERRANDS = 256,
+  LINGER_ROUNDS = 4,
   SHORTEST_PAUSE_NS = 1000000,
   LONGEST_PAUSE_NS = 50000000,
   NS_PER_SECOND = 1000000000
 };
 
-static pthread_t thread;
+static pthread_mutex_t round_lock = PTHREAD_MUTEX_INITIALIZER;  // Taken before all others.
 static sem_t bell;
-static atomic_bool is_awake, is_stopping;
+static atomic_bool is_running, is_nudged, is_stopping;
 
 static pthread_mutex_t errand_lock = PTHREAD_MUTEX_INITIALIZER;  // Guards these two, and no more.
 static keeper_errand_t errands[MOST_ERRANDS];
@@ -32,6 +33,7 @@ void keeper_send(keeper_errand_t errand) {
     errands[errand_count++] = errand;
   }
   pthread_mutex_unlock(&errand_lock);
+  keeper_nudge();
   if (is_first) sem_post(&bell);
 }
 
@@ -59,36 +61,46 @@ static void pause_until(uint64_t due_ns) {
   sem_clockwait(&bell, CLOCK_MONOTONIC, &until);
 }
 
-static void *keep(void *unused) {
-  for (bool was_idle = true; !is_stopping;) {
+// Returns whether there was anything to do.
+static bool do_round(uint64_t *out_due_ns) {
+  bool is_wanted = atomic_exchange(&is_nudged, false);
+  pthread_mutex_lock(&round_lock);
+  if (!is_stopping) {
     run_errands();
-    uint64_t due_ns = calibration_renew();
-    if (others_report(MAP_IF_SURE) || due_ns != UINT64_MAX) {
-      is_awake = true;
-      was_idle = false;
-      pause_until(due_ns);
-    } else if (!was_idle) {  // Look once more, for work that came before it could ring.
-      is_awake = false;
-      was_idle = true;
-    } else {
-      sem_wait(&bell);
-      was_idle = false;
-    }
+    *out_due_ns = calibration_renew();
+    is_wanted |= others_report(MAP_IF_SURE) || *out_due_ns != UINT64_MAX;
   }
+  pthread_mutex_unlock(&round_lock);
+  return is_wanted;
+}
+
+static void *keep(void *unused) {
+  pthread_setname_np(pthread_self(), "tactus-cupti");
+  do {
+    for (unsigned idle_rounds = 0; idle_rounds < LINGER_ROUNDS && !is_stopping;) {
+      uint64_t due_ns = UINT64_MAX;
+      idle_rounds = do_round(&due_ns) ? 0 : idle_rounds + 1;
+      pause_until(due_ns);
+    }
+    is_running = false;
+  } while (!is_stopping && is_nudged && !atomic_exchange(&is_running, true));
   return unused;
 }
 
-bool keeper_start(void) {
+void keeper_init(void) {
   sem_init(&bell, 0, 0);
-  return quiet_thread_start(&thread, keep, NULL, "tactus-cupti") == 0;
 }
 
 void keeper_nudge(void) {
-  if (!is_awake && !atomic_exchange(&is_awake, true)) sem_post(&bell);
+  if (!is_nudged) is_nudged = true;
+  if (is_running || is_stopping || atomic_exchange(&is_running, true)) return;
+  if (quiet_thread_start(keep, NULL) != 0) is_running = false;
 }
 
 void keeper_stop(void) {
   is_stopping = true;
   sem_post(&bell);
-  pthread_join(thread, NULL);
+  pthread_mutex_lock(&round_lock);
+  run_errands();
+  pthread_mutex_unlock(&round_lock);
 }

@@ -1,11 +1,11 @@
 // The module's thread, which renews the calibrations and reports the work of others while CUDA is
-// in use, and sleeps while it is not.
+// in use, and ends when it is not.
 #ifndef TACTUS_TOOLS_CUPTI_KEEPER_H_
 #define TACTUS_TOOLS_CUPTI_KEEPER_H_
 
 #include "device/exact_module.h"
 
-bool keeper_start(void);
+void keeper_init(void);
 
 // Says that work has been submitted. Quick, and fit to be called inside a driver call.
 void keeper_nudge(void);
@@ -20,7 +20,7 @@ typedef struct {
 // Has it make that call soon, unless it has too many to make.
 void keeper_send(keeper_errand_t errand);
 
-// Waits for it to end its round.
+// Waits for it to end its round, which is the last.
 void keeper_stop(void);
 
 #endif  // TACTUS_TOOLS_CUPTI_KEEPER_H_

@@ -111,7 +111,8 @@ static const char *take_cupti(void) {
   if (problem) return problem;
   CUpti_SubscriberHandle subscriber = NULL;
   TRY_CUPTI(cuptiSubscribe, &subscriber, on_callback, NULL);
-  problem = keeper_start() ? configure(subscriber) : "the thread for CUPTI did not start";
+  keeper_init();
+  problem = configure(subscriber);
   if (problem) {
     library.cuptiUnsubscribe(subscriber);
     return problem;

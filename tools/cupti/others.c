@@ -8,7 +8,7 @@
 // Then work is mapped by the samples that there are.
 #define PATIENCE_NS 1000000000ULL
 
-// Guards these two, and is held while the listener is called. Taken before all others.
+// Guards these two, and is held while the listener is called. Taken before the calibration's.
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static const exact_listener_t *listener;
 static activities_t untold;

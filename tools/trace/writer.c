@@ -33,7 +33,6 @@ typedef struct {
 } batch_t;
 
 struct trace_writer {
-  pthread_t thread;
   void (*on_failure)(int error);
   atomic_int error;
 
@@ -44,9 +43,9 @@ struct trace_writer {
   trace_encoder_t *encoder;
   char text[TEXT_BYTES + TRACE_ENCODED_BYTES];
 
-  pthread_mutex_t lock;  // Guards the next three and the batch that is filling.
-  pthread_cond_t has_work;
-  bool is_closing;
+  pthread_mutex_t lock;  // Guards the rest, and the batch that is filling.
+  pthread_cond_t changed;
+  bool has_thread, is_in_use, is_closing;
   batch_t *filling;
 
   batch_t batches[2];
@@ -101,6 +100,32 @@ int trace_writer_flush(trace_writer_t *writer) {
   return writer->error;
 }
 
+// ---- The thread ----
+
+// Returns false if nothing has come for a whole period, or the writer is closing.
+static bool wait_for_work(trace_writer_t *writer) {
+  struct timespec deadline;
+  clock_gettime(CLOCK_MONOTONIC, &deadline);
+  deadline.tv_sec += (deadline.tv_nsec + PERIOD_NS) / NS_PER_SECOND;
+  deadline.tv_nsec = (deadline.tv_nsec + PERIOD_NS) % NS_PER_SECOND;
+  pthread_mutex_lock(&writer->lock);
+  writer->is_in_use = writer->filling->count > 0;
+  int timed_out = 0;
+  while (!timed_out && !writer->is_closing && writer->filling->count < WAKE_ITEMS) {
+    timed_out = pthread_cond_clockwait(&writer->changed, &writer->lock, CLOCK_MONOTONIC, &deadline);
+  }
+  bool goes_on = writer->has_thread = writer->is_in_use && !writer->is_closing;
+  if (!goes_on) pthread_cond_broadcast(&writer->changed);
+  pthread_mutex_unlock(&writer->lock);
+  return goes_on;
+}
+
+static void *write_regularly(void *writer) {
+  pthread_setname_np(pthread_self(), "tactus-trace");
+  while (wait_for_work(writer)) trace_writer_flush(writer);
+  return NULL;
+}
+
 // ---- Adding ----
 
 static void copy_item(entry_t *entry, trace_item_t item, char *text) {
@@ -131,39 +156,19 @@ void trace_writer_add(trace_writer_t *writer, trace_item_t item) {
   }
   batch_t *batch = writer->filling;
   copy_item(&batch->entries[batch->count], item, text);
+  writer->is_in_use = true;
+  if (!writer->has_thread) writer->has_thread = quiet_thread_start(write_regularly, writer) == 0;
   bool wakes = ++batch->count == WAKE_ITEMS;
   pthread_mutex_unlock(&writer->lock);
-  if (wakes) pthread_cond_signal(&writer->has_work);
+  if (wakes) pthread_cond_signal(&writer->changed);
 }
 
-// ---- The thread ----
-
-// Returns false once the writer is closing.
-static bool wait_for_work(trace_writer_t *writer) {
-  struct timespec deadline;
-  clock_gettime(CLOCK_MONOTONIC, &deadline);
-  deadline.tv_sec += (deadline.tv_nsec + PERIOD_NS) / NS_PER_SECOND;
-  deadline.tv_nsec = (deadline.tv_nsec + PERIOD_NS) % NS_PER_SECOND;
-  pthread_mutex_lock(&writer->lock);
-  int timed_out = 0;
-  while (!timed_out && !writer->is_closing && writer->filling->count < WAKE_ITEMS) {
-    timed_out =
-        pthread_cond_clockwait(&writer->has_work, &writer->lock, CLOCK_MONOTONIC, &deadline);
-  }
-  bool is_open = !writer->is_closing;
-  pthread_mutex_unlock(&writer->lock);
-  return is_open;
-}
-
-static void *write_regularly(void *writer) {
-  while (wait_for_work(writer)) trace_writer_flush(writer);
-  return NULL;
-}
+// ---- Opening and closing ----
 
 static void destroy(trace_writer_t *writer) {
   trace_encoder_free(writer->encoder);
   trace_file_close(&writer->file);
-  pthread_cond_destroy(&writer->has_work);
+  pthread_cond_destroy(&writer->changed);
   pthread_mutex_destroy(&writer->lock);
   pthread_mutex_destroy(&writer->write_lock);
   free(writer);
@@ -177,17 +182,15 @@ trace_writer_t *trace_writer_open(const char *path, void (*on_failure)(int error
   }
   pthread_mutex_init(&writer->write_lock, NULL);
   pthread_mutex_init(&writer->lock, NULL);
-  pthread_cond_init(&writer->has_work, NULL);
+  pthread_cond_init(&writer->changed, NULL);
   writer->on_failure = on_failure;
   writer->filling = &writer->batches[0];
   if (trace_file_begin(&writer->file)) writer->encoder = trace_encoder_create(&writer->file);
-  int error = writer->encoder
-                  ? quiet_thread_start(&writer->thread, write_regularly, writer, "tactus-trace")
-                  : errno;
-  if (!error) {
+  if (writer->encoder) {
     trace_writer_add(writer, (trace_item_t){TRACE_PROCESS, .text = program_invocation_short_name});
     return writer;
   }
+  int error = errno;
   destroy(writer);
   errno = error;
   return NULL;
@@ -196,9 +199,9 @@ trace_writer_t *trace_writer_open(const char *path, void (*on_failure)(int error
 int trace_writer_close(trace_writer_t *writer) {
   pthread_mutex_lock(&writer->lock);
   writer->is_closing = true;
-  pthread_cond_signal(&writer->has_work);
+  pthread_cond_signal(&writer->changed);
+  while (writer->has_thread) pthread_cond_wait(&writer->changed, &writer->lock);
   pthread_mutex_unlock(&writer->lock);
-  pthread_join(writer->thread, NULL);
   int error = trace_writer_flush(writer);
   destroy(writer);
   return error;
