@@ -13,6 +13,7 @@
 enum {
   RECORD_BYTES = 288,  // A kernel's has 216 in CUPTI 13.0. With more, a buffer just holds fewer.
   SHARED_RECORDS = 192,
+  FEW_RECORDS = 8,
   // A lane shares buffers after so many commands in a row. That doubles whenever it was a mistake.
   FIRST_STREAK = 64,
   LONGEST_STREAK = 1 << 14,
@@ -54,11 +55,14 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static TAILQ_HEAD(, buffer) lent = TAILQ_HEAD_INITIALIZER(lent);
 static TAILQ_HEAD(, buffer) unread = TAILQ_HEAD_INITIALIZER(unread);  // Those not wholly read.
 static uint64_t buffer_count;
+static buffer_t *spares[16];
+static size_t spare_count;
 static struct {
   bool has_lanes;
   const void *lane;  // The last to submit.
   uint32_t streak, wanted_streak;
-  buffer_t *buffer;  // The newest, if that is shared and still lent.
+  buffer_t *buffer;    // The newest, if that is shared and still lent.
+  bool was_cut_short;  // The last was flushed nearly empty, as when each launch is waited for.
 } sharing = {.wanted_streak = FIRST_STREAK};
 static call_t *oldest_call, *newest_call;
 static call_t *calls[CALL_BUCKETS];
@@ -263,13 +267,29 @@ void ledger_take_others(activities_t *list) {
 
 // ---- Buffers ----
 
+// Large ones are kept, since malloc would return their pages and fault them in again each time.
+static buffer_t *make_buffer(uint32_t records) {
+  if (records == SHARED_RECORDS && spare_count > 0) return spares[--spare_count];
+  return calloc(1, sizeof(buffer_t) + (size_t)records * RECORD_BYTES);
+}
+
+static void discard_buffer(buffer_t *buffer) {
+  if (buffer->most_records == SHARED_RECORDS && spare_count < COUNT_OF(spares)) {
+    spares[spare_count++] =
+        memset(buffer, 0, sizeof *buffer + (size_t)SHARED_RECORDS * RECORD_BYTES);
+  } else {
+    free(buffer);
+  }
+}
+
 void ledger_lend_buffer(uint8_t **out_buffer, size_t *out_bytes, size_t *out_most_records) {
   pthread_mutex_lock(&lock);
   exact_ticket_t *ticket = thread.ticket;
   uint32_t records = ticket && !ticket->has_buffer ? MAX(ticket->launches, 1) : 1;
   if (ticket) ticket->has_buffer = true;
-  if (may_share()) records = SHARED_RECORDS;
-  buffer_t *buffer = calloc(1, sizeof *buffer + (size_t)records * RECORD_BYTES);
+  if (may_share()) records = sharing.was_cut_short ? MAX(records, FEW_RECORDS) : SHARED_RECORDS;
+  sharing.was_cut_short = false;
+  buffer_t *buffer = make_buffer(records);
   *out_buffer = buffer ? buffer->data : NULL;
   *out_bytes = buffer ? (size_t)records * RECORD_BYTES : 0;
   *out_most_records = records;
@@ -308,8 +328,11 @@ void ledger_take_buffer(CUcontext context, uint32_t stream, uint8_t *data, size_
       sort_out(&activity, now_ns);
     TAILQ_REMOVE(&lent, buffer, lent);
     if (buffer->read_count < buffer->most_records) TAILQ_REMOVE(&unread, buffer, unread);
-    if (buffer == sharing.buffer) sharing.buffer = NULL;
-    free(buffer);
+    if (buffer == sharing.buffer) {
+      sharing.buffer = NULL;
+      sharing.was_cut_short = used < (size_t)FEW_RECORDS * RECORD_BYTES / 2;
+    }
+    discard_buffer(buffer);
     forget_finished_calls();
   }
   pthread_mutex_unlock(&lock);
