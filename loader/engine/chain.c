@@ -193,7 +193,7 @@ static chain_t *choose(lane_t *lane, const chain_run_t *run, uint32_t shape) {
              chains->is_eager) {
     order_chains(lane, run, shape, run->count == CHAIN_MAX_LENGTH ? ROTATION : 1);
   }
-  if (chains->is_eager) found = look_for(chains, run->count, shape);
+  found = look_for(chains, run->count, shape);  // An order may take any of them out, or add one.
   if (found.same) return found.same;
   return found.fitting ? found.fitting : found.shorter;
 }
