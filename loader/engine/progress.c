@@ -11,8 +11,8 @@ enum { QUERY_ATTEMPTS = 3 };  // Before a failing query is reported.
 
 // A wait spins, then yields, then sleeps for a small share of its age.
 #define SPIN_NS (100 * NS_PER_US)
-#define YIELD_NS (2 * NS_PER_MS)
-#define SLEEP_SHARE 8192
+#define YIELD_NS (5 * NS_PER_MS)
+#define SLEEP_SHARE 4096
 #define LONGEST_POLL_NS NS_PER_MS
 
 // ---- Completing ----
