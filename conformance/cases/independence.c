@@ -118,3 +118,19 @@ DEVICE_CASE(host_functions, have_the_signal_mask_of_the_thread_that_enqueued_the
     CHECK_EQ(sigismember(seen, number), number == SIGUSR2);
   }
 }
+
+DEVICE_CASE(independence, a_command_waits_for_the_later_of_two_events_of_one_queue,
+            TAC_CAP_CONCURRENT_HOST_ACCESS) {
+  tac_queue_t *queue = make_queue(device, 0);
+  uint32_t *word = make_words(device, 1);
+  gate_t *gates[] = {make_gate(device, GATE_KERNEL), make_gate(device, GATE_KERNEL)};
+  tac_event_t *earlier = enqueue_gated_store(queue, gates[0], word, 1);
+  tac_event_t *later = enqueue_gated_store(queue, gates[1], word, 2);
+  tac_event_t *both = enqueue_update(make_queue(device, 0), word, 1, AFTER(earlier, later));
+  gate_open(gates[0]);
+  REQUIRE_OK(wait_for(earlier));
+  CHECK_PENDING(both);
+  gate_open(gates[1]);
+  REQUIRE_OK(wait_for(both));
+  CHECK_EQ(read_word(device, word), after_update(2, 1));
+}

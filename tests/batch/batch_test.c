@@ -54,6 +54,11 @@ static void nap(void) {
   nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
 }
 
+// Without a call to Tactus.
+static void await_kernels(const bursts_t *bursts, int count) {
+  while (sim_device_kernel_count(bursts->on->sim) < (uint64_t)count) nap();
+}
+
 SIM_CASE(batches, form_by_default) {
   bursts_t bursts = open_bursts("");
   for (uint64_t before = 0, round = 0; round == 0 || alone() - before > 100; round++) {
@@ -96,9 +101,9 @@ SIM_CASE(batches, do_not_form_when_turned_off_or_after_pauses_or_on_a_shared_str
 
 SIM_CASE(batches, go_with_no_further_call) {
   bursts_t bursts = open_bursts("random");
-  for (int round = 0; round < 20; round++) {
+  for (int round = 0, total = 0; round < 20; round++) {
     launch_many(&bursts, 1 + round);
-    while (__atomic_load_n(bursts.word, __ATOMIC_ACQUIRE) != bursts.expected) nap();
+    await_kernels(&bursts, total += 1 + round);
     finish(&bursts);
   }
   CHECK_LT(0, chains());
@@ -164,6 +169,27 @@ SIM_CASE(batches, a_launch_that_fails_late_cancels_only_what_waits_for_it) {
     finish(&bursts);
     for (int i = 0; i < 3; i++) OK(tac_event_release(events[i]));
   }
+}
+
+SIM_CASE(batches, never_hold_a_kernels_first_launch_which_the_driver_may_refuse) {
+  bursts_t bursts = open_bursts("random");
+  tac_launch_t first = tac_kernels_launch(bursts.on->empty, 7, NULL, 0);
+  launch_many(&bursts, 3);
+  finish(&bursts);
+  sim_fault_arm("cuLaunchKernel", 0, 1, SIM_FAULT_DEFAULT);
+  CHECK_EQ(tac_queue_launch(bursts.queue, &first, 0, NULL, NULL), TAC_ERROR_DRIVER);
+  finish(&bursts);
+}
+
+SIM_CASE(held_copies, run_with_no_further_call) {
+  static uint32_t pageable;
+  bursts_t bursts = open_bursts("off");
+  launch_many(&bursts, 1);
+  OK(tac_queue_copy(bursts.queue, &pageable, bursts.word, sizeof pageable, 0, NULL, NULL));
+  launch_many(&bursts, 1);  // It is held behind the copy.
+  await_kernels(&bursts, 2);
+  finish(&bursts);
+  CHECK_EQ(pageable, 1);
 }
 
 SIM_CASE(chains, are_bounded_and_trimmed) {
