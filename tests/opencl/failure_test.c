@@ -87,13 +87,11 @@ TEST_CASE(failure, of_a_command_without_an_event_is_reported_by_finish) {
   void *native = NULL;
   REQUIRE_OK(tac_queue_create(fixture->device, NULL, &queue));
   REQUIRE_OK(tac_queue_get_native(queue, &native));
-  cl_event gate = clCreateUserEvent(fixture->context, NULL);
-  cl_event barrier = NULL;  // PoCL 3.1 crashes if nobody holds the event of a command that fails.
-  REQUIRE_EQ(clEnqueueBarrierWithWaitList(native, 1, &gate, &barrier), CL_SUCCESS);
+  layer.ends_abnormally = CL_COMMAND_NDRANGE_KERNEL;
   REQUIRE_OK(fixture_update(fixture, queue, 0, 1, NULL, NULL));
-  fixture_unblock(gate, CL_OUT_OF_RESOURCES);  // PoCL drops the launch, and forgets that it did.
-  CHECK_EQ(clReleaseEvent(barrier), CL_SUCCESS);
-  REQUIRE_OK(fixture_update(fixture, queue, 0, 2, NULL, NULL));
+  REQUIRE_EQ(clFinish(native), CL_SUCCESS);  // From now on PoCL says nothing of it.
+  REQUIRE_OK(tac_queue_fill(queue, fixture->word, "a", 1, 4, 0, NULL, NULL));
+  layer.ends_abnormally = 0;
   CHECK_EQ(tac_queue_finish(queue), TAC_ERROR_DRIVER);
   CHECK_STR_CONTAINS(tac_error_message(), "an earlier OpenCL command");
   CHECK_EQ(tac_queue_finish(queue), TAC_OK);
