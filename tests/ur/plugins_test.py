@@ -3,7 +3,7 @@
 import shutil
 import unittest
 
-from support import BUILD, TACTUS, CommandTest
+from support import BUILD, TACTUS, CommandTest, has_adapter
 
 SHOW = ["sh", "-c", 'echo "${UR_ADAPTERS_FORCE_LOAD-}|${UR_ADAPTERS_SEARCH_PATH-}|${SYCL_DEVICE_ALLOWLIST-unset}"']
 
@@ -66,7 +66,8 @@ class FlagsTest(RelocatedTest):
         return self.result("sycl-flags", *arguments, **keywords)["architectures"]
 
     def test_the_gpus_of_this_machine(self):
-        self.assertEqual(sorted(self.architectures(sim=True)), ["sm_61", "sm_90", "spirv"])
+        expected = ["sm_61", "sm_90"] * has_adapter("cuda") + ["spirv"] * has_adapter("level_zero")
+        self.assertEqual(sorted(self.architectures(sim=True)), expected)
 
     def test_architectures_as_people_type_them(self):
         for typed, names in {
