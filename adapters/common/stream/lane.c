@@ -14,10 +14,10 @@ struct tac_adapter_lane {
   tac_adapter_device_t *device;
   driver_stream_t stream;  // a wrapped one may be NULL: the default stream of the device
   bool is_wrapped;
-  const void *declined_download;  // the destination of the last transfer, if it was such
-  atomic_bool is_shared;          // the program has the stream too
-  atomic_bool
-      may_print;  // it has had, or waited for, work that prints or that the adapter cannot see
+  atomic_bool is_shared;  // the program has the stream too
+  // It has had, or waited for, work that prints or that the adapter cannot see.
+  atomic_bool may_print;
+  const void *declined_download;  // where the last transfer goes, if it is one that was handed back
 };
 
 static void expect_output_if(tac_adapter_lane_t *lane, bool may_print) {
