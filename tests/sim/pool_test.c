@@ -139,6 +139,7 @@ SIM_CASE(pools, nothing_goes_back_to_the_driver_while_a_kernel_runs) {
   CHECK_EQ(sim_object_live_count(SIM_OBJECT_MODULE), modules);
   REQUIRE_EQ(tac_kernels_build(on->device, "suite", &program), TAC_OK);
   CHECK_EQ(sim_object_live_count(SIM_OBJECT_MODULE), modules);
+  OK(tac_program_release(program));
   OK(tac_event_release(go));
 }
 
