@@ -97,6 +97,11 @@ CUresult cuMemFreeAsync(CUdeviceptr dptr, CUstream hStream) {
   VALID(memory_find(as_pointer(dptr), &freed) && freed.base == as_pointer(dptr));
   VALID(freed.kind == SIM_MEMORY_DEVICE);
   TRY(stream_use(found));
+  // On an idle stream it needs no hardware queue, as with the real driver.
+  if (sim_stream_wait(found->queue, 0) == SIM_WAIT_DONE) {
+    VALID(sim_memory_free(freed.base));
+    return CUDA_SUCCESS;
+  }
   const sim_command command = {
       .finish = finish_free, .payload = &freed.base, .payload_size = sizeof freed.base};
   sim_stream_submit(found->queue, &command);
