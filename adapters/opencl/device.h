@@ -7,6 +7,8 @@
 #include "platform.h"
 #include "row_kernel.h"
 
+#define OCL_VENDOR_NVIDIA 0x10de
+
 // Lives as long as the process.
 struct tac_adapter_device {
   // Fixed by ocl_device_init().

@@ -317,6 +317,8 @@ static void read_atomics(reader_t *reader) {
 
 static void read_queue_features(const reader_t *reader) {
   tac_adapter_device_t *device = reader->device;
+  // NVIDIA's stamps stand some microseconds outside the kernel, as a pair of CUDA events does.
+  if (device->info.vendor_id != OCL_VENDOR_NVIDIA) device->desc.flags |= TAC_ADAPTER_EXACT_STAMPS;
   device->fails_late = strcmp(device->platform->name, "Portable Computing Language") == 0;
   device->waits_hang_exit =
       device->info.type == TAC_DEVICE_CPU && strstr(device->platform->name, "Intel");
@@ -361,7 +363,7 @@ void ocl_device_init(tac_adapter_device_t *device, ocl_platform_t *platform, cl_
   device->id = id;
   device->desc = (tac_adapter_device_desc_t){
       .struct_size = sizeof device->desc,
-      .flags = TAC_ADAPTER_PEER_WAITS | TAC_ADAPTER_EXACT_STAMPS | TAC_ADAPTER_CHOOSES_LOCAL_SIZE,
+      .flags = TAC_ADAPTER_PEER_WAITS | TAC_ADAPTER_CHOOSES_LOCAL_SIZE,
       .device = device,
       .info = &device->info,
       .ticks_per_second = 1000000000,

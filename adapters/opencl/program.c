@@ -177,8 +177,8 @@ static bool assembler_failed(const tac_adapter_program_t *program) {
 // that would show only at the link, when it is too late to compile again.
 static tac_status_t translate_source(tac_adapter_program_t *program,
                                      const tac_program_desc_t *desc) {
-  enum { NVIDIA = 0x10de };
-  if ((desc->flags & TAC_PROGRAM_COMPILE_ONLY) && program->device->info.vendor_id == NVIDIA) {
+  if ((desc->flags & TAC_PROGRAM_COMPILE_ONLY) &&
+      program->device->info.vendor_id == OCL_VENDOR_NVIDIA) {
     return translate_with(program, desc, "");
   }
   tac_status_t status = translate_with(program, desc, "-cl-kernel-arg-info ");

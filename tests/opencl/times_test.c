@@ -164,3 +164,9 @@ TEST_CASE(times, of_a_copy_span_all_its_pieces_and_are_exact) {
   CHECK_EQ(times.kind, TAC_TIME_EXACT);
   CHECK_EQ(fixture_take_times(fixture_spin(fixture, fixture->queue)).kind, TAC_TIME_EXACT);
 }
+
+TEST_CASE(times, of_nvidias_driver_are_not_called_exact) {
+  LAYER_ANSWER(CL_DEVICE_VENDOR_ID, cl_uint, 0x10de);
+  tac_device_info_t info;
+  CHECK_EQ(tac_device_check_exact_times(fixture_device(&info)), TAC_ERROR_UNAVAILABLE);
+}
