@@ -67,6 +67,8 @@ class ReportTest(CommandTest):
         (trace,) = self.report(OLD_TRACE.read_bytes().replace(b'"name":"store"', b"\0\0\0"))["traces"]
         self.assertEqual((trace["commands"], trace["cut_off"], trace["damaged_lines"]), (6, False, 1))
         self.assertIn("1 damaged", self.tactus("report", "t.json")[0])
+        (trace,) = self.report([span(1, 0, 1), span(1, float("nan"), 1), span(1, "2", "1"), span(1, 3, 1)])["traces"]
+        self.assertEqual((trace["commands"], trace["cut_off"], trace["damaged_lines"]), (2, False, 2))
 
     def test_what_is_not_a_trace(self):
         text = OLD_TRACE.read_text()
@@ -123,7 +125,7 @@ class ReportTest(CommandTest):
         self.assert_refused("needs a file", "report", "--range", "step", "-")
 
     def test_hostile_values(self):
-        events = [track(1, "\x1b[2J queue 1"), span(1, 1e300, 1e300, "\x1b", queued_ns=-1, bytes=1e300), span(1, -1e300, -5), span("x", [], {}, 7)]
+        events = [track(1, "\x1b[2J queue 1"), span(1, 1e300, 1e300, "\x1b", queued_ns=-1, bytes=1e300), span(1, -1e300, -5), span("x", 0, 0, 7)]
         self.assertEqual(self.report(events)["traces"][0]["commands"], 3)
         self.assertNotIn("\x1b", self.tactus("report", "t.json")[0])
 

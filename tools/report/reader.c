@@ -92,6 +92,19 @@ static json_t *take_event(reader_t *reader) {
   return event;
 }
 
+// To the next line, or to the next event where a tool has put them all on one.
+static void skip_damage(reader_t *reader) {
+  char *from = reader->at + 1;
+  skip_past(reader, '\n');
+  char *next = memmem(from, (size_t)(reader->at - from), "{\"ph\"", strlen("{\"ph\""));
+  if (next) reader->at = next;
+}
+
+static bool is_timed_if_span(const json_t *event) {
+  return strcmp(text_at(event, "ph"), "X") != 0 || (json_is_number(json_object_get(event, "ts")) &&
+                                                    json_is_number(json_object_get(event, "dur")));
+}
+
 static bool check_beginning(reader_t *reader) {
   look_ahead(reader);
   take(reader, "\xEF\xBB\xBF");
@@ -124,10 +137,12 @@ static trace_condition_t read_events(reader_t *reader, void (*visit)(void *, con
     if (!condition.is_cut_off || take(reader, "[") || skip_submit(reader)) continue;
     json_t *event = take_event(reader);
     if (event) {
-      visit(state, event);
+      bool is_sound = is_timed_if_span(event);
+      if (is_sound) visit(state, event);
+      condition.damaged_lines += !is_sound;
       json_decref(event);
     } else {
-      skip_past(reader, '\n');
+      skip_damage(reader);
       condition.damaged_lines++;
       last_was_damaged = true;
     }
