@@ -287,6 +287,7 @@ void ledger_lend_buffer(uint8_t **out_buffer, size_t *out_bytes, size_t *out_mos
   exact_ticket_t *ticket = thread.ticket;
   uint32_t records = ticket && !ticket->has_buffer ? MAX(ticket->launches, 1) : 1;
   if (ticket) ticket->has_buffer = true;
+  if (!ticket) count_streak(&others, 1);
   if (may_share()) records = sharing.was_cut_short ? MAX(records, FEW_RECORDS) : SHARED_RECORDS;
   sharing.was_cut_short = false;
   buffer_t *buffer = make_buffer(records);

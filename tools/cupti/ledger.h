@@ -3,7 +3,8 @@
 // CUPTI makes a record inside the driver call that submits the work, and fills in its times later,
 // in order within a buffer. It hands buffers back in order, when they are wholly filled in; those
 // that an earlier one holds up are read in place. So that no ticket waits for unrelated work, each
-// has a buffer to itself. That costs a launch 5 us, so a lane that has CUDA to itself shares them.
+// has a buffer to itself. That costs a launch 5 us, so a lane that has CUDA to itself shares them,
+// and all work without a ticket counts as one lane.
 #ifndef TACTUS_TOOLS_CUPTI_LEDGER_H_
 #define TACTUS_TOOLS_CUPTI_LEDGER_H_
 
