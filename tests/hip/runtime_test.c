@@ -118,8 +118,9 @@ static uint8_t *map_in_pieces(size_t granule) {
 }
 
 // Rows from `offset` in the first mapping into the last: filled, and then copied.
-static void check_span(uint8_t *first, uint8_t *second, size_t granule, size_t pattern_bytes,
+static void check_span(void *from, uint8_t *second, size_t granule, size_t pattern_bytes,
                        size_t rows, bool in_graph) {
+  uint8_t *first = from;
   const size_t bytes = MAPPINGS * granule;
   const size_t offset = granule / 2;
   const size_t row_bytes = rows == 1 ? 2 * granule / 12 * 12 : 60;
