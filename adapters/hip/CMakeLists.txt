@@ -10,4 +10,4 @@ if(NOT TARGET tactus_hip_headers)
 endif()
 
 include(../common/stream/stream.cmake)
-tactus_add_stream_adapter(hip adapter.c errors.c events.c metadata.c vendor.c)
+tactus_add_stream_adapter(hip adapter.c errors.c events.c metadata.c streams.c vendor.c)

@@ -40,6 +40,34 @@ TEST_CASE(clock, is_calibrated_while_lanes_of_every_priority_fill_their_hardware
                      now.calibration_count > first.calibration_count + 1);
 }
 
+// Leaves the runtime one hardware queue that is less used than the others, whichever that is.
+TEST_CASE(lanes, two_new_ones_overlap_after_any_others_have_gone) {
+  enum { COUNT = 12, HARDWARE_QUEUES = 4 };
+  uint32_t *words = make_words(gpu(), 2);
+  for (int gone = 0; gone < HARDWARE_QUEUES; gone++) {
+    gate_t *gate = make_gate(gpu(), GATE_KERNEL);
+    tac_queue_t *others[COUNT];
+    for (int i = 0; i < COUNT; i++) {
+      REQUIRE_OK(tac_queue_create(gpu(), NULL, &others[i]));
+      REQUIRE_OK(launch_update(others[i], words, 1, NO_WAITS, NULL));
+      REQUIRE_OK(tac_queue_finish(others[i]));
+    }
+    for (int i = 0; i < COUNT; i++) {
+      if (i % HARDWARE_QUEUES == gone) {
+        REQUIRE_OK(tac_queue_release(others[i]));
+      } else {
+        keep_queue(others[i]);
+      }
+    }
+    REQUIRE_OK(tac_device_trim(gpu()));
+    tac_queue_t *queue = make_queue(gpu(), TAC_QUEUE_OUT_OF_ORDER);
+    tac_event_t *gated = enqueue_gated_store(queue, gate, words, 1);
+    REQUIRE_OK(wait_for(enqueue_store(queue, words + 1, 2, NO_WAITS)));
+    gate_open(gate);
+    REQUIRE_OK(wait_for(gated));
+  }
+}
+
 static int priority_of(tac_priority_t priority) {
   const tac_queue_desc_t desc = {sizeof desc, 0, priority, 0};
   tac_queue_t *queue = NULL;
