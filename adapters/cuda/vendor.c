@@ -109,6 +109,17 @@ tac_status_t vendor_check_stream(CUstream stream, CUcontext context) {
                       "the stream does not belong to the device's primary context");
 }
 
+tac_status_t vendor_take_stream(const tac_adapter_device_t *device, int priority,
+                                CUstream *out_stream, void **out_token) {
+  (void)device, (void)out_token;
+  return DRIVER_CALL(stream_create, out_stream, DRIVER_STREAM_NON_BLOCKING, priority);
+}
+
+void vendor_give_back_stream(const tac_adapter_device_t *device, CUstream stream, void *token) {
+  (void)token;
+  CLEAN_UP_ON_DEVICE(device, stream_destroy, stream);
+}
+
 tac_status_t vendor_query_event(CUevent event) {
   return DRIVER_QUERY(event_query, event);
 }

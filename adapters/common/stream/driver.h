@@ -136,6 +136,11 @@ tac_status_t vendor_priorities(int *out_own, int *out_low, int *out_high);
 // Fails if a caller's stream is known not to be of `context`.
 tac_status_t vendor_check_stream(driver_stream_t stream, driver_context_t context);
 
+// A lane's own stream. The second is called with any device current.
+tac_status_t vendor_take_stream(const tac_adapter_device_t *device, int priority,
+                                driver_stream_t *out_stream, void **out_token);
+void vendor_give_back_stream(const tac_adapter_device_t *device, driver_stream_t stream,
+                             void *token);
 // For an event whose stream the program may have begun to capture since.
 tac_status_t vendor_query_event(driver_event_t event);
 tac_status_t vendor_wait(driver_stream_t stream, driver_event_t event);

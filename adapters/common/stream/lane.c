@@ -13,6 +13,7 @@
 struct tac_adapter_lane {
   tac_adapter_device_t *device;
   driver_stream_t stream;  // a wrapped one may be NULL: the default stream of the device
+  void *token;             // the vendor's, for a stream that is not wrapped
   bool is_wrapped;
   atomic_bool is_shared;  // the program has the stream too
   // It has had, or waited for, work that prints or that the adapter cannot see.
@@ -43,7 +44,7 @@ static tac_status_t open_stream(tac_adapter_lane_t *lane, const tac_adapter_lane
   int priority = 0;
   if (desc->priority == TAC_PRIORITY_LOW) priority = device->low_priority;
   if (desc->priority == TAC_PRIORITY_HIGH) priority = device->high_priority;
-  return DRIVER_CALL(stream_create, &lane->stream, DRIVER_STREAM_NON_BLOCKING, priority);
+  return vendor_take_stream(device, priority, &lane->stream, &lane->token);
 }
 
 static tac_status_t create(tac_adapter_device_t *device, const tac_adapter_lane_desc_t *desc,
@@ -68,7 +69,7 @@ tac_status_t lane_create(tac_adapter_device_t *device, const tac_adapter_lane_de
 }
 
 void lane_destroy(tac_adapter_lane_t *lane) {
-  if (!lane->is_wrapped) CLEAN_UP_ON_DEVICE(lane->device, stream_destroy, lane->stream);
+  if (!lane->is_wrapped) vendor_give_back_stream(lane->device, lane->stream, lane->token);
   free(lane);
 }
 
