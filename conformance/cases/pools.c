@@ -235,7 +235,10 @@ GATED_CASE(ordered, a_free_follows_its_wait_list_and_nothing_else, 0) {
   tac_event_t *allocated = NULL;
   REQUIRE_OK(try_to_allocate(queue, pool, 4, &second, &allocated));
   CHECK(second != first);
-  REQUIRE_OK(wait_for(enqueue_store(queue, second, 7, AFTER(keep_event(allocated)))));
+  tac_event_t *independent = enqueue_store(queue, second, 7, AFTER(keep_event(allocated)));
+  if (gate_kind != GATE_KERNEL || device_has(device, TAC_CAP_CONCURRENT_KERNELS)) {
+    REQUIRE_OK(wait_for(independent));
+  }
   free_on(queue, second);
   gate_open(gate);
   CHECK_FOLLOWS(times_of(freed), times_of(copied), true);
