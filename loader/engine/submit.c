@@ -65,7 +65,13 @@ OUT_OF_LINE static tac_status_t hand_over_with_waits(const tac_event_t *event,
     if (table[slot]) natives[submit.wait_count++] = table[slot]->native;
   }
   submit.waits = natives;
-  tac_status_t status = hand_over(event->lane, &submit);
+  // A wait that has failed since the caller looked is in no list, so the command would run. Held
+  // back, it is cancelled.
+  bool has_failed = false;
+  for (uint32_t i = 0; i < event->waits.strict_count; i++) {
+    has_failed |= event_has_failed(event->waits.items[i]);
+  }
+  tac_status_t status = has_failed ? TAC_NOT_READY : hand_over(event->lane, &submit);
   if (table != short_table) free(table);
   return status;
 }
