@@ -228,7 +228,6 @@ typedef struct tac_adapter_lane_desc_t {
 } tac_adapter_lane_desc_t;
 
 #define TAC_STAMPS_HAVE_SUBMIT 0x1U
-#define TAC_STAMPS_EXACT 0x2U /* the work's own start and end, not those of markers around it */
 
 /* Raw counter values, zeroed before the call. A marker's start and end are equal, and are no
  * earlier than the end of the work before it. */
