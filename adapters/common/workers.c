@@ -3,19 +3,27 @@
 #include <pthread.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/queue.h>
 #include <time.h>
 
 // After this long without a job a worker ends, so that none outlives the program's threads.
 enum { IDLE_SECONDS = 2 };
 enum { TIMER_SLACK_NS = 5000 };  // Jobs that poll sleep for tens of microseconds.
 
+typedef struct sleeper {
+  LIST_ENTRY(sleeper) link;
+  pthread_cond_t bell;
+  bool is_woken;
+} sleeper_t;
+
 static struct {
   pthread_mutex_t lock;  // Guards the rest. No other lock is taken under it.
-  pthread_cond_t posted;
   job_t *first, *last;
+  // The last to fall asleep is woken first, so that those that are not needed stay idle, and end.
+  LIST_HEAD(, sleeper) sleepers;
   unsigned count;
-  unsigned idle;  // Waiting for a job, or just started.
-} pool = {.lock = PTHREAD_MUTEX_INITIALIZER, .posted = PTHREAD_COND_INITIALIZER};
+  unsigned coming;  // Started or woken, and yet to look for a job.
+} pool = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static _Thread_local bool is_worker;
 
@@ -34,49 +42,60 @@ static int add_worker(void) {
   if (error != 0) return error;
   pthread_detach(thread);
   pool.count++;
-  pool.idle++;
+  pool.coming++;
   return 0;
 }
 
 // If no thread can be had, the first job waits for a busy worker, or for the next try.
 static void find_worker(void) {
-  if (pool.idle > 0) {
-    pthread_cond_signal(&pool.posted);
-  } else {
+  sleeper_t *sleeper = LIST_FIRST(&pool.sleepers);
+  if (sleeper) {
+    LIST_REMOVE(sleeper, link);
+    sleeper->is_woken = true;
+    pool.coming++;
+    pthread_cond_signal(&sleeper->bell);
+  } else if (pool.coming == 0) {
     (void)add_worker();
   }
 }
 
-// Returns NULL when this worker is no longer needed.
-static job_t *await_job(void) {
-  while (!pool.first) {
-    struct timespec deadline;
-    clock_gettime(CLOCK_MONOTONIC, &deadline);
-    deadline.tv_sec += IDLE_SECONDS;
-    int timed_out = pthread_cond_clockwait(&pool.posted, &pool.lock, CLOCK_MONOTONIC, &deadline);
-    if (timed_out && !pool.first) return NULL;
+// Returns false if nobody woke it in time.
+static bool doze(sleeper_t *self) {
+  struct timespec deadline;
+  clock_gettime(CLOCK_MONOTONIC, &deadline);
+  deadline.tv_sec += IDLE_SECONDS;
+  self->is_woken = false;
+  LIST_INSERT_HEAD(&pool.sleepers, self, link);
+  for (int timed_out = 0; !self->is_woken && !timed_out;) {
+    timed_out = pthread_cond_clockwait(&self->bell, &pool.lock, CLOCK_MONOTONIC, &deadline);
   }
-  job_t *job = pool.first;
-  pool.first = job->next;
-  return job;
+  if (self->is_woken) {
+    pool.coming--;
+  } else {
+    LIST_REMOVE(self, link);
+  }
+  return self->is_woken;
 }
 
 static void *work(void *unused) {
+  sleeper_t self = {.bell = PTHREAD_COND_INITIALIZER};
   is_worker = true;
   prctl(PR_SET_NAME, WORKER_NAME);
   prctl(PR_SET_TIMERSLACK, TIMER_SLACK_NS);
   pthread_mutex_lock(&pool.lock);
-  for (job_t *job = await_job(); job; job = await_job()) {
-    pool.idle--;
+  pool.coming--;
+  while (pool.first || doze(&self)) {
+    job_t *job = pool.first;
+    if (!job) continue;
+    pool.first = job->next;
     if (pool.first) find_worker();
     pthread_mutex_unlock(&pool.lock);
     job->run(job);
     pthread_mutex_lock(&pool.lock);
-    pool.idle++;
   }
-  pool.idle--;
   pool.count--;
   pthread_mutex_unlock(&pool.lock);
+  pthread_cond_destroy(&self.bell);
   return unused;
 }
 

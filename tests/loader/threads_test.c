@@ -67,6 +67,40 @@ TEST_CASE(threads, past_the_limit_new_host_calls_are_refused_and_the_others_all_
   check_in_a_process(pass_the_limit);
 }
 
+static atomic_uint threads_used;
+
+static void count_thread(void *round) {
+  static _Thread_local uintptr_t counted_in;
+  threads_used += counted_in != *(uintptr_t *)round;
+  counted_in = *(uintptr_t *)round;
+}
+
+// If they took turns, none would ever be idle for long enough to end.
+static void trickle_after_a_flood(void) {
+  enum { FLOOD = 64, FEW = 8, MOST_ROUNDS = 50 };
+  tac_queue_t *queue = open_queue();
+  tac_event_t *start = NULL;
+  REQUIRE_EQ(tac_event_create(&start), TAC_OK);
+  REQUIRE_EQ(tac_event_create(&gate), TAC_OK);
+  REQUIRE_EQ(tac_event_signal(start, TAC_OK), TAC_OK);
+  for (int i = 0; i < FLOOD; i++) REQUIRE_EQ(tac_event_on_complete(start, block, NULL), TAC_OK);
+  while (begun < FLOOD) usleep(1000);
+  REQUIRE_EQ(tac_event_signal(gate, TAC_OK), TAC_OK);
+  threads_used = FLOOD;
+  for (uintptr_t round = 1; round <= MOST_ROUNDS && threads_used > FEW; round++) {
+    threads_used = 0;
+    for (int i = 0; i < FLOOD; i++) {
+      REQUIRE_EQ(tac_queue_host_function(queue, count_thread, &round, 0, NULL, NULL), TAC_OK);
+      REQUIRE_EQ(tac_queue_finish(queue), TAC_OK);
+    }
+  }
+  CHECK_LE(threads_used, FEW);
+}
+
+TEST_CASE(threads, after_a_flood_a_trickle_of_jobs_keeps_few_busy) {
+  check_in_a_process(trickle_after_a_flood);
+}
+
 static void end_the_main_thread(void) {
   static char byte;
   tac_queue_t *queue = open_queue();
