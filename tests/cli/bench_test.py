@@ -9,6 +9,7 @@ COMPARED = {
     *["launch", "event", "profiled", "traced", "tag", "barrier", "times", "wait", "event-wait"],
     *["upload", "download", "threads", "first-list"],
 }
+NEED_A_DRIVER = {"launch-unbound", "burst-tail", "long-wait"}
 GRAPHS = {"graph-finalize", "graph-replay"}
 
 
@@ -22,7 +23,7 @@ class BenchTest(CommandTest):
         listed = set(re.findall(r"^[ *] (\S+)", rows, re.MULTILINE))
         result = self.result("bench", "--quick", TMPDIR=self.folder)
         (host,) = result["devices"]
-        self.assertEqual(names(host) | names(result["loader"]), listed - {"launch-unbound"})
+        self.assertEqual(names(host) | names(result["loader"]), listed - NEED_A_DRIVER)
         self.assertNotIn("long-run", names(host))
         self.assertEqual(list(self.folder.iterdir()), [])
 
@@ -38,6 +39,13 @@ class BenchTest(CommandTest):
 
     def test_cuda_baselines(self):
         self.assert_baselines("cuda", COMPARED | GRAPHS | {"launch-unbound"})
+
+    def test_rows_that_need_a_driver_run_on_one(self):
+        if not has_adapter("cuda"):
+            self.skipTest("needs the cuda adapter")
+        arguments = ["--quick", "--device", "cuda:0", "--rows", ",".join(NEED_A_DRIVER)]
+        (device,) = self.result("bench", *arguments, sim=True)["devices"]
+        self.assertEqual(names(device), NEED_A_DRIVER)
 
     def test_hip_baselines(self):
         self.assert_baselines("hip", COMPARED | GRAPHS)

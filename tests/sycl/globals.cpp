@@ -20,10 +20,10 @@ CASE(device_globals) {
   EXPECT(last == 14);
 }
 
-// A kernel that needs doubles gets an image of its own.
+// A kernel that needs half precision gets an image of its own.
 CASE(another_image_leaves_them_alone) {
   int value = 3;
-  cases::OnDevice out(q, std::vector<double>{0.5});
+  cases::OnDevice out(q, std::vector<sycl::half>{0.5F});
   q.single_task([data = out.data] { *data *= 4; }).wait();
   q.copy(&value, scoped).wait();
   q.single_task([] { scoped = scoped * 5; }).wait();
