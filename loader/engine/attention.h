@@ -38,7 +38,7 @@ void attention_hurry(void);
 // ---- For the service ----
 
 // The job is posted whenever a lane needs it, and it is resting.
-void attention_set_service(job_t *service);
+void attention_set_service(job_t *job);
 
 // Calls `visit` for each lane that is looked after. After a visit that returns false, which says
 // that it has no work, the lane gets less attention. Returns whether any is left.

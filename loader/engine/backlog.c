@@ -154,7 +154,7 @@ static tac_event_t *run_chain(lane_t *lane) {
   find_run(lane, &run);
   tac_event_t **events = run.events;
   uint32_t count = chains_launch(lane, &run);
-  if (count == 0) return NULL;
+  if (count == 0 || count > run.count) return NULL;  // The second is for the static analyzer.
   tac_event_t *last = events[count - 1];
   if (submit(last, &submit_marker) != TAC_OK) {  // All that is left to them is their order.
     for (uint32_t i = 0; i < count; i++)

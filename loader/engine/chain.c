@@ -66,7 +66,7 @@ static bool reserve(lane_t *lane, uint32_t length, chain_t **doomed) {
   atomic_uint *node_count = node_count_of(lane->device);
   do {
     if (lane->chains.count == CHAINS_PER_LANE) continue;
-    if ((*node_count += length) <= CHAIN_NODES_PER_DEVICE) {
+    if (atomic_fetch_add(node_count, length) + length <= CHAIN_NODES_PER_DEVICE) {
       lane->chains.count++;
       return true;
     }
