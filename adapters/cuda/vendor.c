@@ -49,6 +49,8 @@ tac_status_t vendor_describe(tac_adapter_device_t *device) {
                         TAC_CAP_RECORDED_NATIVE_COMMANDS | TAC_CAP_ROUNDED_DIVIDE;
   if (device->facts.virtual_memory) info->capabilities |= TAC_CAP_VIRTUAL_MEMORY;
   device->desc.flags |= TAC_ADAPTER_UPDATES_LAUNCH | TAC_ADAPTER_BATCHES | TAC_ADAPTER_GRAPH_TAGS;
+  // The 1,022nd submission waits under a lock that cuMemAlloc, cuEventCreate and others need.
+  device->desc.flags |= TAC_ADAPTER_SHALLOW_LANES;
   if (device->facts.concurrent_managed_access) device->desc.flags |= TAC_ADAPTER_SHARED_BY_PAGE;
   if (device->facts.memory_pools) device->desc.flags |= TAC_ADAPTER_FREES_BESIDE_WORK;
   if (capability >= 53) info->capabilities |= TAC_CAP_FP16;

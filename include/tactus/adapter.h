@@ -68,6 +68,9 @@ typedef struct tac_adapter_loader_t {
 /* Launches in a row run faster as a chain that graph_set_launches refills, so the loader batches
  * them. Set it only where that has been measured, and where a launch never has to wait. */
 #define TAC_ADAPTER_BATCHES 0x40U
+/* A lane takes only about a thousand commands, and a submit that waits for room holds up other
+ * threads' calls. The loader then stays below that. */
+#define TAC_ADAPTER_SHALLOW_LANES 0x80U
 /* A launch, copy or fill has stamps of its own start and end, not those of markers around it. */
 #define TAC_ADAPTER_EXACT_STAMPS 0x100U
 /* memory_free of device memory waits for no work and stalls none, so the loader need not wait for

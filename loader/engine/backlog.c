@@ -263,6 +263,10 @@ tac_status_t backlog_prepare(tac_event_t *event, const command_t *command, bool 
   return command_keep(&held->kept, command);
 }
 
+void backlog_require_quiet(tac_event_t *event) {
+  event->held.needs_quiet = true;
+}
+
 void backlog_prepare_failed(tac_event_t *event) {
   event->held.needs_quiet = event->held.is_told = true;
   event->held.may_be_chained = false;

@@ -10,7 +10,9 @@
 
 // Copies the command into its record.
 tac_status_t backlog_prepare(tac_event_t *event, const command_t *command, bool needs_stamps);
-// In place of that, for one that has failed, and whose queue has been told.
+// After that: it is not to go to the driver until all before it on its lane has ended.
+void backlog_require_quiet(tac_event_t *event);
+// In place of preparing, for one that has failed, and whose queue has been told.
 void backlog_prepare_failed(tac_event_t *event);
 
 // Who runs the backlog, if a record is its first. A worker runs the held commands in order, and

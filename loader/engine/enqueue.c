@@ -3,6 +3,7 @@
 #include "engine/backlog.h"
 #include "engine/batch.h"
 #include "engine/chain.h"
+#include "engine/pacing.h"
 #include "engine/place.h"
 #include "engine/progress.h"
 #include "engine/submit.h"
@@ -24,6 +25,28 @@ OUT_OF_LINE static void hasten_others(const lane_t *lane, tac_event_t *const *ev
   }
 }
 
+static tac_status_t place(lane_t *lane, const lane_work_t *work) {
+  uint64_t sequence = next_sequence(lane);
+  return lane->batch.mode == BATCH_OFF ? place_work(lane, work, sequence)
+                                       : batch_enqueue(lane, work, sequence);
+}
+
+OUT_OF_LINE static tac_status_t place_paced(lane_t *lane, const lane_work_t *work) {
+  if (!pacing_applies(lane, work)) return place(lane, work);
+  batch_flush(lane);
+  if (!pacing_await_room(lane)) {
+    lane_work_t quiet = *work;
+    quiet.needs_quiet = true;
+    TRY(place_work(lane, &quiet, next_sequence(lane)));
+    pacing_start_afresh(lane);
+    return TAC_OK;
+  }
+  if (has_loose(lane) && lane->ring.held == 0) TRY(place_fence(lane, next_sequence(lane), NULL));
+  pacing_mark(lane);
+  batch_excuse_pause();
+  return place(lane, work);
+}
+
 tac_status_t lane_enqueue(lane_t *lane, const lane_work_t *work) {
   TRY(device_check_alive(lane->device));
   if (work->wait_count > 0) hasten_others(lane, work->waits, work->wait_count);
@@ -31,9 +54,7 @@ tac_status_t lane_enqueue(lane_t *lane, const lane_work_t *work) {
   if (work->command->native.kind == TAC_COMMAND_MARKER && !place_needs_record(lane, work)) {
     return TAC_OK;
   }
-  uint64_t sequence = next_sequence(lane);
-  return lane->batch.mode == BATCH_OFF ? place_work(lane, work, sequence)
-                                       : batch_enqueue(lane, work, sequence);
+  return UNLIKELY(pacing_may_apply(lane)) ? place_paced(lane, work) : place(lane, work);
 }
 
 static tac_status_t fence_if(bool is_needed, lane_t *lane, tac_event_t **out_fence) {

@@ -74,6 +74,15 @@ typedef struct {
   deadline_t deadline;
 } batch_t;
 
+enum { PACING_MARKS = 6 };
+
+// pacing.c, under the queue's lock
+typedef struct {
+  uint64_t due;  // The lane's `load` at which it is next looked at.
+  uint32_t turn;
+  uint64_t marks[PACING_MARKS];  // The numbers of its last records at the last looks.
+} pacing_t;
+
 typedef struct lane {
   tac_device_t *device;
   tac_adapter_lane_t *native;  // NULL until it is opened, and for the lane of a wrapped event.
@@ -84,6 +93,8 @@ typedef struct lane {
   struct lane *next_spare, *next_of_all;
 
   uint64_t sequence;      // enqueue.c: the number of its last command. It rises for good.
+  _Atomic uint64_t load;  // submit.c: all that it has ever asked the driver to queue.
+  pacing_t pacing;
   event_spares_t spares;  // event_pool.c
   batch_t batch;
   ring_t ring;            // ring.c
@@ -148,6 +159,7 @@ typedef struct {
   tac_event_t *const *joins;  // These only order it.
   bool has_times;
   bool is_reported;
+  bool needs_quiet;  // It is held back until all before it has ended.
   tac_submit_time_t submit_time;
   struct replay *replay;     // The event's, if the enqueue succeeds.
   tac_event_t **out_event;   // Optional: gets a caller's reference.

@@ -77,6 +77,7 @@ static tac_status_t place_record(lane_t *lane, const lane_work_t *work, uint64_t
     attention_notice(&lane->attention);
   } else {
     if (work->out_held) *work->out_held = event_ref(event);
+    if (work->needs_quiet) backlog_require_quiet(event);
     if (backlog_hold(event, route.runner) && work->out_is_callers) *work->out_is_callers = true;
   }
   return TAC_OK;
@@ -91,7 +92,8 @@ OUT_OF_LINE tac_status_t place_fence(lane_t *lane, uint64_t sequence, tac_event_
 // NOLINTEND(misc-no-recursion)
 
 tac_status_t place_work(lane_t *lane, const lane_work_t *work, uint64_t sequence) {
-  route_t route = {lane->ring.held == 0 && lane->native && !command_calls_program(work->command),
+  route_t route = {lane->ring.held == 0 && lane->native && !work->needs_quiet &&
+                       !command_calls_program(work->command),
                    work->out_is_callers ? BACKLOG_BY_CALLER : BACKLOG_BY_WORKER};
   if (route.is_ready && !place_needs_record(lane, work)) {
     tac_status_t status = submit_loose(lane, &work->command->native, 0);

@@ -21,7 +21,13 @@ static tac_status_t leave(const lane_t *lane, tac_status_t status) {
   return device_note(lane->device, status);
 }
 
+static void add_load(lane_t *lane, uint64_t more) {
+  uint64_t load = atomic_load_explicit(&lane->load, memory_order_relaxed);
+  atomic_store_explicit(&lane->load, load + more, memory_order_relaxed);
+}
+
 static tac_status_t hand_over(lane_t *lane, const tac_adapter_submit_t *submit) {
+  add_load(lane, 1 + submit->wait_count);
   enter(lane);
   return leave(lane, lane->device->adapter->submit(lane->native, submit));
 }
@@ -88,6 +94,7 @@ tac_status_t submit_record(tac_event_t *event, const tac_adapter_command_t *comm
   bool has_ticket = UNLIKELY(exact_needs_ticket(event)) && command->kind != TAC_COMMAND_MARKER;
   uint32_t launches = command->kind == TAC_COMMAND_LAUNCH;
   exact_ticket_t *ticket = has_ticket ? exact_begin(event->lane, launches) : NULL;
+  if (event->is_timed && command->kind != TAC_COMMAND_MARKER) add_load(event->lane, 2);  // Stamps.
   if (UNLIKELY(event->timing.replay)) submit.tags = event->timing.replay->native_tags;
   tac_status_t status = UNLIKELY(event->waits.count > 0) ? hand_over_with_waits(event, submit)
                                                          : hand_over(event->lane, &submit);

@@ -192,6 +192,49 @@ SIM_CASE(held_copies, run_with_no_further_call) {
   CHECK_EQ(pageable, 1);
 }
 
+// The real driver takes 1,021 submissions on a stream. It blocks the next under a lock that
+// allocations, new events and new streams need, on any thread.
+enum { DRIVER_DEPTH = 1021 };
+
+static uint64_t submissions(void) {
+  return alone() + chains();
+}
+
+SIM_CASE(pacing, a_stuck_lane_never_fills_the_drivers_queue) {
+  bursts_t bursts = open_bursts("off");
+  sim_device_hold(bursts.on->sim, true);
+  launch_many(&bursts, 4 * DRIVER_DEPTH);
+  CHECK_LE(submissions(), DRIVER_DEPTH);
+  CHECK_LE(DRIVER_DEPTH / 2, submissions());
+  sim_device_hold(bursts.on->sim, false);
+  finish(&bursts);
+}
+
+SIM_CASE(pacing, nor_does_one_that_is_batched) {
+  bursts_t bursts = open_bursts("random");
+  sim_device_hold(bursts.on->sim, true);
+  launch_many(&bursts, 24 * DRIVER_DEPTH);
+  OK(tac_queue_flush(bursts.queue));
+  CHECK_LE(submissions(), DRIVER_DEPTH);
+  sim_device_hold(bursts.on->sim, false);
+  finish(&bursts);
+}
+
+SIM_CASE(pacing, nor_do_commands_that_a_host_event_lets_go) {
+  bursts_t bursts = open_bursts("off");
+  tac_event_t *start = NULL;
+  OK(tac_event_create(&start));
+  OK(launch(&bursts, start, NULL));
+  launch_many(&bursts, 4 * DRIVER_DEPTH);
+  sim_device_hold(bursts.on->sim, true);
+  OK(tac_event_signal(start, TAC_OK));
+  for (uint64_t seen = 0; seen == 0 || seen != submissions(); nap()) seen = submissions();
+  CHECK_LE(submissions(), DRIVER_DEPTH);
+  sim_device_hold(bursts.on->sim, false);
+  finish(&bursts);
+  OK(tac_event_release(start));
+}
+
 SIM_CASE(chains, are_bounded_and_trimmed) {
   bursts_t bursts = open_bursts("random");
   for (int round = 0; round < 30; round++) {
@@ -218,12 +261,16 @@ SIM_CASE(chains, do_not_outlive_the_program_of_their_kernels) {
   launch_many(&bursts, 200);
   OK(tac_kernel_release(bursts.update));
   OK(tac_program_release(program));
-  while (sim_object_live_count(SIM_OBJECT_MODULE) >= modules) {  // A build unloads the released.
+  enum { MOST_BUILDS = 5000 };
+  static tac_program_t *later[MOST_BUILDS];  // A build unloads the released.
+  size_t built = 0;
+  for (; sim_object_live_count(SIM_OBJECT_MODULE) >= modules + built; built++) {
+    REQUIRE_LT(built, MOST_BUILDS);
     OK(tac_queue_finish(bursts.queue));
     nap();
-    OK(tac_kernels_build(bursts.on->device, "suite", &program));
-    modules++;
+    OK(tac_kernels_build(bursts.on->device, "suite", &later[built]));
   }
+  while (built > 0) OK(tac_program_release(later[--built]));
   CHECK_EQ(sim_object_live_count(SIM_OBJECT_GRAPH), 0);
   bursts.update = lasting;
   launch_many(&bursts, 200);
