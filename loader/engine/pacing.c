@@ -9,6 +9,8 @@ enum { PERIOD = 128 };
 
 // A lane that takes longer than this for a period counts as stuck.
 #define PATIENCE_NS (20 * NS_PER_MS)
+// The device has far more than this to do, and spinning would slow other threads' driver calls.
+#define NAP_NS (50 * NS_PER_US)
 
 static void begin_period(lane_t *lane) {
   lane->pacing.due = lane->load + PERIOD;
@@ -33,11 +35,9 @@ bool pacing_await_room(lane_t *lane) {
   if (lane_has_passed(lane, oldest_mark)) return true;
   progress_poll(lane);
   uint64_t deadline = progress_deadline(PATIENCE_NS);
-  while (!lane_has_passed(lane, oldest_mark) && lane->ring.held == 0) {
-    tac_event_t *oldest = ring_ref(&lane->ring, lane->ring.completed);
-    tac_status_t status = oldest ? progress_wait(oldest, deadline) : TAC_NOT_READY;
-    event_unref(oldest);
-    if (status != TAC_OK) break;
+  while (!lane_has_passed(lane, oldest_mark) && lane->ring.held == 0 &&
+         process_uptime_ns() < deadline) {
+    process_sleep(NAP_NS);
     progress_poll(lane);
   }
   return lane_has_passed(lane, oldest_mark);
