@@ -161,6 +161,7 @@ SIM_CASE(lifetimes, an_enqueue_under_back_pressure_does_not_hold_up_a_release) {
   const uint64_t modules = sim_object_live_count(SIM_OBJECT_MODULE);
   tac_program_t *program;
   OK(tac_kernels_build(busy->device, "suite", &program));
+  OK(tac_queue_get_native(busy->queue, &(void *){NULL}));  // Then only the driver paces it.
   sim_device_hold(busy->sim, true);
   pthread_t feeder;
   REQUIRE_EQ(pthread_create(&feeder, NULL, feed, busy), 0);

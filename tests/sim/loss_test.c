@@ -1,6 +1,7 @@
 // A lost device fails its events and wakes its waiters, and the other device goes on.
 #include <pthread.h>
 #include <semaphore.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -164,24 +165,40 @@ SIM_CASE(loss, commands_that_are_held_back_fail) {
   check_refuses_work_and_lets_go(lost);
 }
 
+static atomic_uint launch_count;
+
 static void *launch_until_refused(void *argument) {
   const rig *on = argument;
   const tac_launch_t launch = tac_kernels_launch(on->empty, 1, NULL, 0);
   tac_status_t status = TAC_OK;
-  while (status == TAC_OK) status = tac_queue_launch(on->queue, &launch, 0, NULL, NULL);
+  for (; status == TAC_OK; launch_count++) {
+    status = tac_queue_launch(on->queue, &launch, 0, NULL, NULL);
+  }
   CHECK_EQ(status, TAC_ERROR_DEVICE_LOST);
   return NULL;
 }
 
-SIM_CASE(loss, an_enqueue_under_back_pressure_wakes) {
-  rig *lost = rig_open(0);
+// The pressure is the driver's, or the loader's at its depth limit.
+static void lose_under_back_pressure(rig *lost) {
   sim_device_hold(lost->sim, true);
   pthread_t feeder;
   REQUIRE_EQ(pthread_create(&feeder, NULL, launch_until_refused, lost), 0);
-  while (!sim_device_holds_up_a_submit(lost->sim)) usleep(1000);
+  while (!sim_device_holds_up_a_submit(lost->sim) && launch_count < TAC_MAX_QUEUE_DEPTH) {
+    usleep(1000);
+  }
   sim_device_lose(lost->sim);
   pthread_join(feeder, NULL);
   check_refuses_work_and_lets_go(lost);
+}
+
+SIM_CASE(loss, an_enqueue_under_back_pressure_wakes) {
+  lose_under_back_pressure(rig_open(0));
+}
+
+SIM_CASE(loss, also_on_a_queue_whose_native_handle_is_out) {
+  rig *lost = rig_open(0);
+  OK(tac_queue_get_native(lost->queue, &(void *){NULL}));
+  lose_under_back_pressure(lost);
 }
 
 SIM_CASE(loss, a_kernel_that_faults_loses_its_device) {
