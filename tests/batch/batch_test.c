@@ -237,7 +237,9 @@ SIM_CASE(pacing, nor_do_commands_that_a_host_event_lets_go) {
 
 SIM_CASE(chains, are_bounded_and_trimmed) {
   bursts_t bursts = open_bursts("random");
-  for (int round = 0; round < 30; round++) {
+  for (uint64_t round = 1; round <= 12; round++) {
+    const tac_launch_t other_shape = tac_kernels_launch(bursts.on->empty, round, NULL, 0);
+    for (int i = 0; i < 600; i++) OK(tac_queue_launch(bursts.queue, &other_shape, 0, NULL, NULL));
     launch_many(&bursts, 200);
     finish(&bursts);
     CHECK_LE(sim_object_live_count(SIM_OBJECT_GRAPH), 2 * 64);  // Each has its executable one.
