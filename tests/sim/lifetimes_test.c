@@ -13,8 +13,9 @@ SIM_CASE(lifetimes, plain_launches_make_next_to_no_events) {
   const uint64_t events = sim_object_created_count(SIM_OBJECT_EVENT);
   const uint64_t records = sim_call_count("cuEventRecord");
   for (int i = 0; i < 1000; i++) rig_launch(on, queue, NULL);
-  CHECK_LE(sim_call_count("cuEventRecord") - records, 4);
-  CHECK_LE(sim_object_created_count(SIM_OBJECT_EVENT) - events, 4);
+  const uint64_t most = 4 + 1000 / 128;  // Where they are not batched, pacing marks every 128th.
+  CHECK_LE(sim_call_count("cuEventRecord") - records, most);
+  CHECK_LE(sim_object_created_count(SIM_OBJECT_EVENT) - events, most);
   OK(tac_queue_finish(queue));
   CHECK_EQ(sim_device_kernel_count(on->sim), 1000);
   OK(tac_queue_release(queue));
