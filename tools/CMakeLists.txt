@@ -17,6 +17,7 @@ target_link_libraries(tactus_tools_common INTERFACE
 add_library(tactus_trace_writer STATIC trace/demangle.c trace/encoder.c trace/file.c
   trace/kernel_table.c trace/names.c trace/short_name.c trace/writer.c)
 target_link_libraries(tactus_trace_writer PUBLIC tactus_tools_common Threads::Threads stdc++)
+target_include_directories(tactus_trace_writer PRIVATE "${PROJECT_SOURCE_DIR}/adapters/common")
 
 add_library(tactus_trace MODULE trace/module.c trace/session.c)
 target_link_libraries(tactus_trace PRIVATE tactus_trace_writer)

@@ -1,10 +1,11 @@
 #include "workers.h"
 
 #include <pthread.h>
-#include <signal.h>
 #include <sys/prctl.h>
 #include <sys/queue.h>
 #include <time.h>
+
+#include "quiet_thread.h"
 
 // After this long without a job a worker ends, so that none outlives the program's threads.
 enum { IDLE_SECONDS = 2 };
@@ -30,17 +31,8 @@ static _Thread_local bool is_worker;
 static void *work(void *unused);
 
 static int add_worker(void) {
-  static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS};
-  sigset_t blocked;
-  sigset_t old;
-  sigfillset(&blocked);
-  for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) sigdelset(&blocked, faults[i]);
-  pthread_sigmask(SIG_SETMASK, &blocked, &old);
-  pthread_t thread;
-  int error = pthread_create(&thread, NULL, work, NULL);
-  pthread_sigmask(SIG_SETMASK, &old, NULL);
+  int error = quiet_thread_start(work, NULL);
   if (error != 0) return error;
-  pthread_detach(thread);
   pool.count++;
   pool.coming++;
   return 0;

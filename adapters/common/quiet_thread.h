@@ -1,15 +1,15 @@
 // A thread of ours in another's program, to which none of that program's signals may go. It is
 // detached, and must end when it has nothing to do, or `pthread_exit` from `main` would never end
 // the process.
-#ifndef TACTUS_TOOLS_QUIET_THREAD_H_
-#define TACTUS_TOOLS_QUIET_THREAD_H_
+#ifndef TACTUS_ADAPTERS_COMMON_QUIET_THREAD_H_
+#define TACTUS_ADAPTERS_COMMON_QUIET_THREAD_H_
 
 #include <pthread.h>
 #include <signal.h>
 
 // Returns an errno.
 static inline int quiet_thread_start(void *(*run)(void *), void *argument) {
-  static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP};
+  static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS};
   sigset_t blocked;
   sigset_t previous;
   sigfillset(&blocked);
@@ -22,4 +22,4 @@ static inline int quiet_thread_start(void *(*run)(void *), void *argument) {
   return error;
 }
 
-#endif  // TACTUS_TOOLS_QUIET_THREAD_H_
+#endif  // TACTUS_ADAPTERS_COMMON_QUIET_THREAD_H_
