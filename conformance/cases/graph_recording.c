@@ -1,5 +1,4 @@
 // Building graphs: their shape, their states, and what is refused.
-#include <pthread.h>
 
 #include "support.h"
 
@@ -299,11 +298,5 @@ static void *record_deep_chain(void *queue) {
 DEVICE_CASE(recording, a_deep_chain_needs_no_deep_stack, 0) {
   tac_queue_t *queue = make_queue(device, TAC_QUEUE_OUT_OF_ORDER);
   REQUIRE_OK(wait_for(enqueue_update(queue, make_words(device, 1), 0, NO_WAITS)));
-  pthread_attr_t attributes;
-  pthread_t thread;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, 256 * 1024);
-  REQUIRE_EQ(pthread_create(&thread, &attributes, record_deep_chain, queue), 0);
-  pthread_join(thread, NULL);
-  pthread_attr_destroy(&attributes);
+  run_on_small_stack(256 * 1024, record_deep_chain, queue);
 }

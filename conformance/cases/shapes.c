@@ -1,5 +1,4 @@
 // Graphs of the shapes and commands that drivers have got wrong.
-#include <pthread.h>
 
 #include "support.h"
 
@@ -104,13 +103,7 @@ DEVICE_CASE(shapes, chains_of_any_length_fit_a_small_stack, 0) {
   tac_queue_t *queue = make_queue(device, 0);
   REQUIRE_OK(tac_queue_fill(queue, words + 1, make_pattern(31, 1), 31, 31, NO_WAITS, NULL));
   REQUIRE_OK(wait_for(enqueue_update(queue, words, 0, NO_WAITS)));
-  pthread_attr_t attributes;
-  pthread_t thread;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, 128 * 1024);
-  REQUIRE_EQ(pthread_create(&thread, &attributes, run_chains, device), 0);
-  pthread_join(thread, NULL);
-  pthread_attr_destroy(&attributes);
+  run_on_small_stack(128 * 1024, run_chains, device);
 }
 
 enum { ROW = 64, PITCH = 2 * ROW, AREA = PITCH * 8, SLICE = AREA / 2 };

@@ -145,6 +145,8 @@ void sleep_ns(uint64_t duration_ns);
 
 // Runs body(context, index) on `count` threads at once, and waits for them.
 void run_threads(uint32_t count, void (*body)(void *context, uint32_t index), void *context);
+// Runs body(context) on a thread with a stack of that size, and waits for it.
+void run_on_small_stack(size_t bytes, void *(*body)(void *context), void *context);
 
 // ---- Gates: commands that the case holds open ----
 

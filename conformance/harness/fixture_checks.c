@@ -58,6 +58,16 @@ void run_threads(uint32_t count, void (*body)(void *context, uint32_t index), vo
   for (uint32_t i = 0; i < started; i++) pthread_join(workers[i].thread, NULL);
 }
 
+void run_on_small_stack(size_t bytes, void *(*body)(void *context), void *context) {
+  pthread_attr_t attributes;
+  pthread_t thread;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, bytes);
+  REQUIRE_EQ(pthread_create(&thread, &attributes, body, context), 0);
+  pthread_join(thread, NULL);
+  pthread_attr_destroy(&attributes);
+}
+
 tac_submit_time_t last_strategy(tac_device_t *device) {
   return device_has(device, TAC_CAP_DEVICE_SUBMIT_TIME) ? TAC_SUBMIT_TIME_SECONDARY_STREAM
                                                         : TAC_SUBMIT_TIME_HOST_CLOCK;
