@@ -10,4 +10,5 @@ if(NOT TARGET tactus_hip_headers)
 endif()
 
 include(../common/stream/stream.cmake)
-tactus_add_stream_adapter(hip adapter.c errors.c events.c metadata.c streams.c vendor.c)
+tactus_add_stream_adapter(hip adapter.c errors.c events.c exit.c metadata.c streams.c
+  vendor.c)

@@ -9,13 +9,7 @@
 #include "stream/program.h"
 #include "strided.h"
 
-atomic_bool vendor_has_exited;
-
 // ---- The runtime.
-
-static void note_exit(void) {
-  vendor_has_exited = true;
-}
 
 static bool is_loaded(const char *soname) {
   return dlopen(soname, RTLD_LAZY | RTLD_NOLOAD) != NULL;
@@ -37,7 +31,7 @@ tac_status_t vendor_load(void) {
   }
   TRY(status);
   TRY(DRIVER_CALL(get_version, &vendor_version));
-  return atexit(note_exit) == 0 ? TAC_OK : ADAPTER_OUT_OF_MEMORY("an exit handler");
+  return vendor_watch_exit();
 }
 
 // ---- Devices.

@@ -261,6 +261,8 @@ void vendor_forget(hipError_t result);
 // Set by an exit handler that runs before the runtime's destructors, after which a call would
 // crash.
 extern atomic_bool vendor_has_exited;
+// Registers that handler. Call it once, after the runtime has started.
+tac_status_t vendor_watch_exit(void);
 
 static inline tac_status_t vendor_check_running(void) {
   if (!atomic_load_explicit(&vendor_has_exited, memory_order_relaxed)) return TAC_OK;
