@@ -29,6 +29,11 @@ SIM_API uint64_t sim_thread_call_count(void);
 // Calls so far by this thread that wait for a device, whether or not it happened to be busy.
 SIM_API uint64_t sim_thread_blocking_count(void);
 
+// Calls of `name` wait as they begin, until this is called with NULL. `name` must stay valid.
+SIM_API void sim_call_hold(const char *name);
+// How many are waiting.
+SIM_API unsigned sim_call_held_count(void);
+
 // ---- Faults. A failed call has no effect. One fault is armed at a time.
 
 #define SIM_FAULT_DEFAULT (-1)  // a general error of the driver's choice

@@ -64,9 +64,7 @@ tac_status_t tac_buffer_retain(tac_buffer_t *buffer) {
 
 static void destroy(job_t *job) {
   tac_buffer_t *buffer = CONTAINER_OF(job, tac_buffer_t, clean_up);
-  if (!process_begin_housekeeping()) return;
   buffer->device->adapter->buffer_destroy(buffer->adapted);
-  process_end_housekeeping();
   free(buffer);
 }
 

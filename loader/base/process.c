@@ -22,6 +22,13 @@ static atomic_uint housekeepers;
 static void (*_Atomic exit_call)(void);
 static char loader_folder[PATH_MAX];
 
+typedef struct leftover {
+  struct leftover *next;
+  void *object;
+} leftover_t;
+
+static leftover_t *_Atomic leftovers;
+
 static struct timespec to_timespec(uint64_t ns) {
   return (struct timespec){(time_t)(ns / NS_PER_SECOND), (long)(ns % NS_PER_SECOND)};
 }
@@ -129,6 +136,13 @@ void process_end_housekeeping(void) {
 
 bool process_is_exiting(void) {
   return exiting;
+}
+
+void process_leave_behind(void *object) {
+  leftover_t *leftover = malloc(sizeof *leftover);
+  if (!leftover) return;
+  leftover->object = object;
+  leftover->next = atomic_exchange(&leftovers, leftover);
 }
 
 // Runs at load, since the library may have been named relative to a folder that the program leaves.

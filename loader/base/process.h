@@ -63,6 +63,8 @@ void process_set_last_call(void (*last_call)(void));
 bool process_begin_housekeeping(void);
 void process_end_housekeeping(void);
 bool process_is_exiting(void);
+// For an object whose destruction was refused: it stays reachable, so a leak checker sees no loss.
+void process_leave_behind(void *object);
 
 // The same for running the program's commands, which goes on again once an exit handler has waited.
 bool process_begin_work(void);

@@ -39,12 +39,16 @@ chain_t *chain_build(tac_device_t *device, const kept_command_t *launches, uint3
 }
 
 void chain_destroy_all(tac_device_t *device, chain_t *first) {
-  bool has_driver = process_begin_housekeeping();
+  if (!first) return;
+  if (!process_begin_housekeeping()) {
+    process_leave_behind(first);
+    return;
+  }
   while (first) {
     chain_t *chain = first;
     first = chain->next;
-    if (has_driver) device->adapter->graph_destroy(chain->graph);
+    device->adapter->graph_destroy(chain->graph);
     free(chain);
   }
-  if (has_driver) process_end_housekeeping();
+  process_end_housekeeping();
 }

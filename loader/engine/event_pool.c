@@ -64,7 +64,12 @@ tac_status_t event_create_native(tac_event_t *event) {
 }
 
 OUT_OF_LINE void event_destroy_native(tac_event_t *event) {
-  if (event->native && !process_is_exiting()) event->device->adapter->event_destroy(event->native);
+  if (!event->native) return;
+  if (process_is_exiting()) {
+    process_leave_behind(event->native);
+  } else {
+    event->device->adapter->event_destroy(event->native);
+  }
   event->native = NULL;
 }
 

@@ -113,6 +113,8 @@ static void physical_unref(tac_physical_t *physical, uint64_t ref) {
   if (process_begin_housekeeping()) {
     physical->device->adapter->physical_destroy(physical->device->native, physical->native);
     process_end_housekeeping();
+  } else {
+    process_leave_behind(physical->native);
   }
   physical->handle.kind = HANDLE_RELEASED;
   free(physical);

@@ -1,7 +1,9 @@
 // What batching asks of the driver. Cases that count exactly force batches, since by default they
 // form only as fast as the machine happens to be.
+#include <pthread.h>
 #include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "rig.h"
 
@@ -277,4 +279,45 @@ SIM_CASE(chains, do_not_outlive_the_program_of_their_kernels) {
   bursts.update = lasting;
   launch_many(&bursts, 200);
   finish(&bursts);
+}
+
+static pthread_t trimmer, watcher;
+
+static void *trim(void *device) {
+  tac_device_trim(device);
+  return NULL;
+}
+
+// Once the exit has begun, what is released no longer goes back to the driver.
+static void *let_go_at_exit(void *device) {
+  size_t bytes = 0;
+  tac_virtual_get_granularity(device, &bytes, &(size_t){0});
+  for (uint64_t made = 0; sim_call_count("cuMemRelease") == made; made++, nap()) {
+    tac_physical_t *physical = NULL;
+    tac_physical_create(device, bytes, &physical);
+    tac_physical_release(physical);
+  }
+  sim_call_hold(NULL);
+  return NULL;
+}
+
+static void check_that_some_are_left(void) {
+  pthread_join(watcher, NULL);
+  pthread_join(trimmer, NULL);
+  if (sim_object_live_count(SIM_OBJECT_GRAPH) == 0 || sim_misuse_count() > 0) _exit(1);
+}
+
+// The driver is spared the second queue's. The leak sanitizer checks that they are not lost.
+SIM_CASE(chains, whose_clean_up_the_exit_overtakes_are_left_but_not_lost) {
+  REQUIRE_EQ(atexit(check_that_some_are_left), 0);
+  bursts_t bursts = open_bursts("random");
+  for (int i = 0; i < 2; i++) {
+    bursts.queue = rig_create_queue(bursts.on, 0);
+    launch_many(&bursts, 200);
+    finish(&bursts);
+  }
+  sim_call_hold("cuGraphExecDestroy");
+  REQUIRE_EQ(pthread_create(&trimmer, NULL, trim, bursts.on->device), 0);
+  while (sim_call_held_count() == 0) nap();
+  REQUIRE_EQ(pthread_create(&watcher, NULL, let_go_at_exit, bursts.on->device), 0);
 }

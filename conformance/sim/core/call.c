@@ -1,13 +1,17 @@
-// Call counts, injected faults and the misuse log.
+// Call counts, held calls, injected faults and the misuse log.
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "support.h"
 
 enum { MISUSES_KEPT = 16, TEXT_SIZE = 256 };
+
+static const char *_Atomic held_name;
+static atomic_uint held_count;
 
 // Guards everything below, except that `fault_armed` may be read without it.
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -55,7 +59,25 @@ static int take_fault(const char *name) {
   return code;
 }
 
+static bool is_held(const sim_function *function) {
+  const char *name = atomic_load_explicit(&held_name, memory_order_relaxed);
+  return name && is_named(function->name, name);
+}
+
+void sim_call_hold(const char *name) {
+  held_name = name;
+}
+
+unsigned sim_call_held_count(void) {
+  return held_count;
+}
+
 int sim_call_begin(sim_function *function) {
+  if (is_held(function)) {
+    held_count++;
+    while (is_held(function)) usleep(100);
+    held_count--;
+  }
   if (atomic_fetch_add_explicit(&function->call_count, 1, memory_order_relaxed) == 0) {
     pthread_mutex_lock(&lock);
     function->next = functions;
