@@ -33,6 +33,8 @@ SIM_API uint64_t sim_thread_blocking_count(void);
 SIM_API void sim_call_hold(const char *name);
 // How many are waiting.
 SIM_API unsigned sim_call_held_count(void);
+// This thread's calls of `name` begin that much later, as in sim_time_advance. NULL ends that.
+SIM_API void sim_thread_delay_calls(const char *name, uint64_t delay_ns);
 
 // ---- Faults. A failed call has no effect. One fault is armed at a time.
 

@@ -146,22 +146,24 @@ clock_reading_t device_clock_read(tac_device_t *device, const tac_adapter_stamps
                                   const clock_hints_t *hints) {
   clock_map_t *map = &device->clock.map;
   uint64_t frequency = device->desc.ticks_per_second;
-  clock_reading_t reading = {0};
   pthread_mutex_lock(&device->clock.lock);
   ticks_t ticks = unwrap(device, stamps, hints);
   clock_point_t start = clock_map_at(map, ticks_to_ns(ticks.start, frequency));
   clock_point_t end = clock_map_at(map, ticks_to_ns(ticks.end, frequency));
+  clock_point_t submit = {0};
   if (stamps->flags & TAC_STAMPS_HAVE_SUBMIT) {
-    reading.submit_ns = clock_map_at(map, ticks_to_ns(ticks.submit, frequency)).host_ns;
+    submit = clock_map_at(map, ticks_to_ns(ticks.submit, frequency));
   }
   // A stamp from the future is wrong, and must not freeze the map up to there.
   if (end.host_ns <= (int64_t)hints->observed_ns) clock_map_commit(map, end.device_ns);
   pthread_mutex_unlock(&device->clock.lock);
-  reading.start_ns = start.host_ns;
-  reading.end_ns = end.host_ns;
-  reading.uncertainty_ns = MAX(start.uncertainty_ns, end.uncertainty_ns) + resolution_ns(device) +
-                           (int64_t)stamps->error_ns;
-  return reading;
+  int64_t worst_ns = MAX(submit.uncertainty_ns, MAX(start.uncertainty_ns, end.uncertainty_ns));
+  return (clock_reading_t){
+      .submit_ns = submit.host_ns,
+      .start_ns = start.host_ns,
+      .end_ns = end.host_ns,
+      .uncertainty_ns = worst_ns + resolution_ns(device) + (int64_t)stamps->error_ns,
+      .gain_ns = MAX(start.uncertainty_ns - end.uncertainty_ns, 0)};
 }
 
 tac_status_t tac_device_get_clock(tac_device_t *device, tac_clock_info_t *out_info) {

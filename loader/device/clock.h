@@ -37,7 +37,8 @@ typedef struct {
 typedef struct {
   int64_t submit_ns;  // Only with TAC_STAMPS_HAVE_SUBMIT.
   int64_t start_ns, end_ns;
-  int64_t uncertainty_ns;
+  int64_t uncertainty_ns;  // Of the least sure of them.
+  int64_t gain_ns;         // How much surer the end is than the start, after a better calibration.
 } clock_reading_t;
 
 // Whether the clock has been calibrated, or that has been tried, since that time.

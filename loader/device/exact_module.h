@@ -15,6 +15,7 @@ typedef struct exact_ticket exact_ticket_t;
 
 typedef struct {
   int64_t start_ns, end_ns, uncertainty_ns;
+  int64_t gain_ns;  // As in clock_reading_t.
 } exact_times_t;
 
 typedef enum {

@@ -99,8 +99,11 @@ exact_state_t exact_read(const tac_event_t *event, clock_reading_t *out_reading)
   exact_times_t times = {0};
   exact_state_t state =
       module->read(event->exact.ticket, event->exact.index, event->place.observed_ns, &times);
-  *out_reading = (clock_reading_t){(int64_t)event->timing.submit_ns, times.start_ns, times.end_ns,
-                                   times.uncertainty_ns};
+  *out_reading = (clock_reading_t){.submit_ns = (int64_t)event->timing.submit_ns,
+                                   .start_ns = times.start_ns,
+                                   .end_ns = times.end_ns,
+                                   .uncertainty_ns = times.uncertainty_ns,
+                                   .gain_ns = times.gain_ns};
   return state;
 }
 

@@ -9,14 +9,15 @@
 #define STAMP_PATIENCE_NS (10 * NS_PER_SECOND)
 
 // Moves the reading, if it must, to between `floor_ns` and the observation. The duration is kept
-// unless it cannot fit, and how far any time moved is reported.
+// unless it cannot fit, or only the start is in doubt. How far any time moved is reported.
 static tac_times_t fit(clock_reading_t reading, const tac_event_t *event, uint64_t floor_ns) {
   const event_timing_t *timing = &event->timing;
   int64_t lowest = (int64_t)MAX(floor_ns, timing->submit_ns);
   int64_t highest = MAX((int64_t)event->place.observed_ns, lowest);
   int64_t duration = MAX(reading.end_ns - reading.start_ns, 0);
   int64_t start = MAX(MIN(reading.start_ns, highest - duration), lowest);
-  int64_t end = MIN(start + duration, highest);
+  int64_t spared = MIN(MAX(start - reading.start_ns, 0), MIN(reading.gain_ns, duration));
+  int64_t end = MIN(start + duration - spared, highest);
   int64_t shift = MAX(llabs(start - reading.start_ns), llabs(end - reading.end_ns));
   int64_t submit = (int64_t)timing->submit_ns;
   if (timing->has_device_submit) {  // It is the submit marker that is out of place, not the work.
@@ -70,8 +71,10 @@ OUT_OF_LINE static timeline_need_t fix_device_times(tac_event_t *event, uint64_t
     failure_capture(&event->timing.failure, status);
     return TIMELINE_NEEDS_NOTHING;
   }
-  clock_reading_t reading = {(int64_t)stamps.submit_ticks, (int64_t)stamps.start_ticks,
-                             (int64_t)stamps.end_ticks, (int64_t)stamps.error_ns};
+  clock_reading_t reading = {.submit_ns = (int64_t)stamps.submit_ticks,
+                             .start_ns = (int64_t)stamps.start_ticks,
+                             .end_ns = (int64_t)stamps.end_ticks,
+                             .uncertainty_ns = (int64_t)stamps.error_ns};
   if (is_mapped) {
     clock_hints_t hints = {timing->submit_ns, MAX(not_before_ns, timing->submit_ns),
                            !event->place.follows_loose, timing->pending_ns,

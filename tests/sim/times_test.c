@@ -183,6 +183,34 @@ SIM_CASE(times, submit_is_not_start) {
   CHECK_LE(100 * MILLISECOND, second.start_ns - second.submit_ns + second.uncertainty_ns);
 }
 
+// ---- A poor first calibration, as on a busy machine, and then a good one.
+
+// Checks the times of a kernel that waits behind a gate from before the good one until long after.
+static void check_across_a_correction(bool is_gate_timed) {
+  sim_thread_delay_calls("cuEventRecord", 10 * MILLISECOND);
+  const rig *on = rig_open(0);
+  sim_thread_delay_calls(NULL, 0);
+  launched gated = {.before_ns = sim_time_now_ns()};
+  rig_close_gate(on, on->queue, is_gate_timed ? &gated.event : NULL);
+  const launched behind = launch_for(on, MICROSECOND);
+  tac_clock_info_t clock = {.struct_size = sizeof clock};
+  OK(tac_device_get_clock(on->device, &clock));
+  sim_time_advance(200 * MILLISECOND);
+  rig_open_gate(on);
+  sim_device_wait(on->sim);
+  sim_time_advance(10 * MILLISECOND);
+  check_against_truth(on, behind);
+  if (is_gate_timed) duration_of(gated);
+}
+
+SIM_CASE_ON("cuda", times, the_uncertainty_covers_a_submit_from_before_a_correction) {
+  check_across_a_correction(false);
+}
+
+SIM_CASE_ON("cuda", times, and_the_end_of_a_predecessor_that_began_before_one) {
+  check_across_a_correction(true);
+}
+
 // ---- Wrong stamps.
 
 // Launches a kernel of a millisecond for which the driver reports `start` and `end`.

@@ -351,7 +351,8 @@ static bool map_on(device_t *device, const ticket_entry_t *entry, uint64_t ended
   if (demand == MAP_IF_SURE && end.uncertainty_ns > NARROW_NS) return false;
   if (end.host_ns <= (int64_t)ended_ns) clock_map_commit(map, end_ns);
   *out_times =
-      (exact_times_t){start.host_ns, end.host_ns, MAX(start.uncertainty_ns, end.uncertainty_ns)};
+      (exact_times_t){start.host_ns, end.host_ns, MAX(start.uncertainty_ns, end.uncertainty_ns),
+                      MAX(start.uncertainty_ns - end.uncertainty_ns, 0)};
   return true;
 }
 

@@ -24,10 +24,11 @@ void others_listen(const exact_listener_t *new_listener) {
 static tac_times_t to_times(const activity_t *activity, exact_times_t mapped) {
   int64_t submit_ns = activity->submit_ns ? (int64_t)activity->submit_ns : mapped.start_ns;
   int64_t shift_ns = MAX(submit_ns - mapped.start_ns, 0);
+  int64_t spared_ns = MIN(shift_ns, MIN(mapped.gain_ns, mapped.end_ns - mapped.start_ns));
   return (tac_times_t){.struct_size = sizeof(tac_times_t),
                        .submit_ns = (uint64_t)submit_ns,
                        .start_ns = (uint64_t)(mapped.start_ns + shift_ns),
-                       .end_ns = (uint64_t)(mapped.end_ns + shift_ns),
+                       .end_ns = (uint64_t)(mapped.end_ns + shift_ns - spared_ns),
                        .uncertainty_ns = (uint64_t)mapped.uncertainty_ns,
                        .shift_ns = (uint64_t)shift_ns,
                        .kind = TAC_TIME_EXACT};

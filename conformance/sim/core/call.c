@@ -30,6 +30,8 @@ static _Thread_local struct {
   const char *function;
   uint64_t call_count, blocking_count;
   bool counted_as_blocking;
+  const char *delayed_name;
+  uint64_t delay_ns;
 } this_thread;
 
 __attribute__((constructor)) static void arm_fault_from_environment(void) {
@@ -72,7 +74,15 @@ unsigned sim_call_held_count(void) {
   return held_count;
 }
 
+void sim_thread_delay_calls(const char *name, uint64_t delay_ns) {
+  this_thread.delayed_name = name;
+  this_thread.delay_ns = delay_ns;
+}
+
 int sim_call_begin(sim_function *function) {
+  if (this_thread.delayed_name && is_named(function->name, this_thread.delayed_name)) {
+    sim_time_advance(this_thread.delay_ns);
+  }
   if (is_held(function)) {
     held_count++;
     while (is_held(function)) usleep(100);
