@@ -161,6 +161,10 @@ group_limits_t metadata_group_limits(const metadata_t *metadata, const char *ker
   return limits;
 }
 
+bool metadata_has_global(const metadata_t *metadata, const char *id) {
+  return find_entry(metadata, TAG_GLOBAL_SYMBOL, id);
+}
+
 const char *metadata_global_symbol(const metadata_t *metadata, const char *id) {
   const entry_t *entry = find_entry(metadata, TAG_GLOBAL_SYMBOL, id);
   return entry ? entry->value : id;

@@ -29,6 +29,7 @@ void metadata_free(metadata_t *metadata);
 
 group_limits_t metadata_group_limits(const metadata_t *metadata, const char *kernel);
 
+bool metadata_has_global(const metadata_t *metadata, const char *id);
 // The image's symbol for the device global `id`, which is `id` itself unless an entry maps it.
 const char *metadata_global_symbol(const metadata_t *metadata, const char *id);
 

@@ -167,7 +167,7 @@ ur_result_t urProgramCreateWithBinary(ur_context_handle_t context, uint32_t coun
   }
   if (result == UR_RESULT_SUCCESS && program->metadata.has_globals &&
       !images_mark_scattered_globals((image_t){(void *)binaries[0], sizes[0]},
-                                     &program->metadata)) {
+                                     backend.binary_target, &program->metadata)) {
     result = OUT_OF_MEMORY("a program's metadata");
   }
   return finish(result, program, out_program);

@@ -89,6 +89,13 @@ __attribute__((no_sanitize("address", "thread"))) static const record_t *next_re
   return NULL;
 }
 
+static void search_segment(search_t *search, const ElfW(Phdr) * segment) {
+  uintptr_t start = search->file.dlpi_addr + segment->p_vaddr;
+  uintptr_t mask = sizeof start - 1;
+  search->next = (const uintptr_t *)((start + mask) & ~mask);
+  search->end = (const uintptr_t *)((start + segment->p_filesz) & ~mask);
+}
+
 // Finds the image's own record, and leaves the search at the start of that segment. The last
 // segment has them, unless the file is not relocatable.
 static search_t start_search(image_t given) {
@@ -97,11 +104,8 @@ static search_t start_search(image_t given) {
   for (size_t i = search.file.dlpi_phnum; i-- > 0;) {
     const ElfW(Phdr) *segment = &search.file.dlpi_phdr[i];
     if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_R)) continue;
-    uintptr_t start = search.file.dlpi_addr + segment->p_vaddr;
-    uintptr_t mask = sizeof start - 1;
-    const uintptr_t *first = (const uintptr_t *)((start + mask) & ~mask);
-    search.next = first;
-    search.end = (const uintptr_t *)((start + segment->p_filesz) & ~mask);
+    search_segment(&search, segment);
+    const uintptr_t *first = search.next;
     do {
       search.own = next_record(&search, &search.target);
     } while (search.own && search.own->begin != given.data);
@@ -216,16 +220,55 @@ static bool lists_global(const record_t *record, const char *id) {
   return false;
 }
 
-bool images_mark_scattered_globals(image_t given, metadata_t *metadata) {
-  const search_t start = start_search(given);
-  if (!start.own) return true;
-  property_set_t set = find_set(start.own, GLOBALS);
+// Marks those of the program's globals that the search's own record shares with another.
+static bool mark_shared(const search_t *start, metadata_t *metadata) {
+  property_set_t set = find_set(start->own, GLOBALS);
   for (const property_t *global = set.begin; global != set.end; global++) {
-    if (!has_image_scope(global)) continue;
-    search_t search = start;
+    if (!has_image_scope(global) || !metadata_has_global(metadata, global->name) ||
+        metadata_is_scattered(metadata, global->name)) {
+      continue;
+    }
+    search_t search = *start;
     const record_t *other = next_sibling(&search);
     while (other && !lists_global(other, global->name)) other = next_sibling(&search);
     if (other && !metadata_mark_scattered(metadata, global->name)) return false;
   }
   return true;
+}
+
+static bool is_compressed(const record_t *record) {
+  static const uint32_t zstd_magic = 0xFD2FB528;
+  return (size_t)(record->end - record->begin) >= sizeof zstd_magic &&
+         memcmp(record->begin, &zstd_magic, sizeof zstd_magic) == 0;
+}
+
+typedef struct marking_t {
+  const char *target;
+  metadata_t *metadata;
+} marking_t;
+
+// Records hold addresses, so they are in a writable segment unless the file is not relocatable.
+// Returns 1 if memory runs out.
+static int mark_in_compressed(struct dl_phdr_info *file, UNUSED size_t bytes, void *data) {
+  const marking_t *marking = data;
+  ElfW(Word) flags = file->dlpi_addr ? PF_R | PF_W : PF_R;
+  for (const ElfW(Phdr) *segment = file->dlpi_phdr; segment < file->dlpi_phdr + file->dlpi_phnum;
+       segment++) {
+    if (segment->p_type != PT_LOAD || (segment->p_flags & flags) != flags) continue;
+    search_t search = {.file = *file};
+    search_segment(&search, segment);
+    while ((search.own = next_record(&search, &search.target))) {
+      if (!is_compressed(search.own) || strcmp(search.target, marking->target) != 0) continue;
+      search_t siblings = search;
+      search_segment(&siblings, segment);
+      if (!mark_shared(&siblings, marking->metadata)) return 1;
+    }
+  }
+  return 0;
+}
+
+bool images_mark_scattered_globals(image_t given, const char *target, metadata_t *metadata) {
+  const search_t start = start_search(given);
+  if (start.own) return mark_shared(&start, metadata);
+  return !target || dl_iterate_phdr(mark_in_compressed, &(marking_t){target, metadata}) == 0;
 }

@@ -90,13 +90,17 @@ TEST_CASE(images, that_lie_outside_a_program_are_taken_as_they_are) {
   client_close(&client);
 }
 
-static ur_result_t find_global(client_t *client, const char *library) {
-  ur_program_handle_t program = create_first(client, 0, *lists_of(library));
+// Releases the program.
+static ur_result_t find_global_in(client_t *client, ur_program_handle_t program) {
   void *pointer;
   ur_result_t result =
       urProgramGetGlobalVariablePointer(client->devices[0], program, "_Z6scoped", NULL, &pointer);
   OK(urProgramRelease(program));
   return result;
+}
+
+static ur_result_t find_global(client_t *client, const char *library) {
+  return find_global_in(client, create_first(client, 0, *lists_of(library)));
 }
 
 TEST_CASE(images, with_a_global_of_image_scope_become_one) {
@@ -114,6 +118,19 @@ TEST_CASE(images, that_share_a_global_of_image_scope_refuse_it_with_the_cure) {
   urAdapterGetLastError(client.adapter, &cause, &code);
   CHECK_STR_CONTAINS(cause, "global scoped has device_image_scope");
   CHECK_STR_CONTAINS(cause, "-fsycl-device-code-split=off");
+  client_close(&client);
+}
+
+// The SYCL runtime passes a decompressed image on the heap. A copy of a plain one stands for it.
+TEST_CASE(images, and_so_do_compressed_ones) {
+  client_t client = client_open(1);
+  const image_list_t *plain = *lists_of("several.so");
+  size_t bytes = (size_t)(plain->records->end - plain->records->begin);
+  uint8_t *copy = memcpy(malloc(bytes), plain->records->begin, bytes);
+  FAILS(find_global_in(&client, create(&client, 0, copy, bytes)), INVALID_PROGRAM_EXECUTABLE);
+  lists_of("compressed.so");
+  FAILS(find_global_in(&client, create(&client, 0, copy, bytes)), ADAPTER_SPECIFIC);
+  free(copy);
   client_close(&client);
 }
 

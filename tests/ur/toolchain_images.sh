@@ -18,3 +18,4 @@ compile() {
 compile one sm_90 -fsycl-targets=nvptx64-nvidia-cuda -fsycl-device-code-split=per_kernel -save-temps
 cat ./*nvptx64*.s >../one.ptx
 compile several sm_120,sm_50,sm_80
+compile compressed sm_80,sm_90 --offload-compress
