@@ -1,6 +1,7 @@
 #include "enumerate.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "device.h"
 
@@ -81,10 +82,22 @@ static tac_status_t list_platforms(void) {
   return status;
 }
 
+// Some of Khronos's loaders split this variable where it lies, and the program's children would
+// then find only the first runtime.
+static tac_status_t list_and_mend_environment(void) {
+  char *names = getenv("OCL_ICD_FILENAMES");
+  size_t length = names ? strlen(names) : 0;
+  tac_status_t status = list_platforms();
+  for (size_t i = 0; i < length; i++) {
+    if (names[i] == '\0') names[i] = ':';
+  }
+  return status;
+}
+
 tac_status_t ocl_enumerate(const tac_adapter_device_desc_t *const **out_devices,
                            uint32_t *out_count) {
   TRY(ocl_driver_load());
-  TRY(list_platforms());
+  TRY(list_and_mend_environment());
   *out_devices = listing.descs;
   *out_count = listing.device_count;
   return TAC_OK;

@@ -14,6 +14,13 @@ TEST_CASE(device, no_platform_is_a_reason) {
   CHECK_EQ(count, 1);
 }
 
+TEST_CASE(device, listing_leaves_the_environment_whole_for_children) {
+  setenv("OCL_ICD_FILENAMES", "libfirst.so:libsecond.so:libthird.so", 1);
+  tac_device_info_t info;
+  fixture_device(&info);
+  CHECK_STR_EQ(getenv("OCL_ICD_FILENAMES"), "libfirst.so:libsecond.so:libthird.so");
+}
+
 TEST_CASE(device, without_pointers_is_unavailable) {
   layer.hidden_svm = ~(cl_device_svm_capabilities)0;
   CHECK_STR_CONTAINS(fixture_unavailable_reason(), "neither USM");

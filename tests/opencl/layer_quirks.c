@@ -240,8 +240,15 @@ static cl_int write_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocki
                                    waits, out_event);
 }
 
+// As Khronos's loader in oneAPI 2025.3 does.
+static cl_int get_platforms(cl_uint capacity, cl_platform_id *out_ids, cl_uint *out_count) {
+  for (char *names = getenv("OCL_ICD_FILENAMES"); names;) strsep(&names, ":");
+  return next.clGetPlatformIDs(capacity, out_ids, out_count);
+}
+
 void layer_add_quirks(cl_icd_dispatch *table) {
   next = *table;
+  table->clGetPlatformIDs = get_platforms;
   table->clGetDeviceInfo = get_device_info;
   table->clGetExtensionFunctionAddressForPlatform = find_extension;
   table->clCreateCommandQueue = create_queue;
