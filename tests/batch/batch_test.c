@@ -255,6 +255,26 @@ SIM_CASE(chains, are_bounded_and_trimmed) {
   while (sim_object_live_count(SIM_OBJECT_GRAPH) > 0) nap();
 }
 
+// The device is held, so that none ends and makes room.
+SIM_CASE(chains, of_all_queues_share_a_bound_on_nodes) {
+  enum { MOST_QUEUES = 500, LAUNCHES = 1500, MOST_NODES = 16384, LONGEST = 32 };
+  const rig *on = open_bursts("random").on;
+  static tac_queue_t *queues[MOST_QUEUES];
+  size_t count = 0;
+  sim_device_hold(on->sim, true);
+  for (int beyond = 0; beyond < 2; count++) {
+    REQUIRE_LT(count, MOST_QUEUES);
+    queues[count] = rig_create_queue(on, 0);
+    for (int i = 0; i < LAUNCHES; i++) rig_launch(on, queues[count], NULL);
+    OK(tac_queue_flush(queues[count]));
+    beyond += sim_call_count("cuGraphAddKernelNode") > MOST_NODES - LONGEST;
+  }
+  CHECK_LE(sim_call_count("cuGraphAddKernelNode"), MOST_NODES);
+  sim_device_hold(on->sim, false);
+  for (size_t i = 0; i < count; i++) OK(tac_queue_finish(queues[i]));
+  CHECK_EQ(sim_device_kernel_count(on->sim), count * LAUNCHES);
+}
+
 SIM_CASE(chains, do_not_outlive_the_program_of_their_kernels) {
   bursts_t bursts = open_bursts("random");
   tac_kernel_t *lasting = bursts.update;
