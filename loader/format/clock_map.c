@@ -12,6 +12,7 @@ enum {
   SLEW_NS = 10000000,
   DRIFT_BUDGET_NS = 2000,  // What drift may add to the uncertainty before a new sample is due.
   MAX_HORIZON_NS = 250000000,
+  NOISY_NS = 12000,  // More than the uncertainty of an undisturbed sample.
   MAX_COUNTER_BITS = 61,
 };
 static const int64_t BASELINE_NS = 10LL * BILLION;  // The rate is measured over about this long.
@@ -100,6 +101,14 @@ static clock_point_t between(int64_t device_ns, int64_t earliest_ns, int64_t lat
   return (clock_point_t){device_ns, earliest_ns + half, half};
 }
 
+// Where the function goes for a sample: towards the early edge of a noisy one. Commands that read
+// early can be moved up whole. Those that read late pile up against the time at which they were
+// seen to have ended, and lose their durations.
+static clock_point_t lean(clock_point_t sample) {
+  int64_t step = smaller(sample.uncertainty_ns, 2 * larger(sample.uncertainty_ns - NOISY_NS, 0));
+  return (clock_point_t){sample.device_ns, sample.host_ns - step, sample.uncertainty_ns + step};
+}
+
 clock_point_t clock_map_combine(const clock_map_t *map, const clock_point_t *samples,
                                 size_t count) {
   int64_t device_ns = samples[count - 1].device_ns;
@@ -135,7 +144,7 @@ static void restart(clock_map_t *map, clock_point_t sample) {
   map->knot_count = 0;
   map->committed_ns = INT64_MIN;
   map->base = sample;
-  end_with(map, sample);
+  end_with(map, lean(sample));
 }
 
 // Each stamp is mapped from the sample on its own side of the break.
@@ -147,8 +156,8 @@ static void add_after_jump(clock_map_t *map, clock_point_t sample, bool device_i
     return;
   }
   end_with(map, clock_map_at(map, edge));
-  end_with(map, extend(map, sample, edge + 1));
-  end_with(map, sample);
+  end_with(map, extend(map, lean(sample), edge + 1));
+  end_with(map, lean(sample));
   map->base = sample;
 }
 
@@ -200,7 +209,8 @@ void clock_map_add(clock_map_t *map, clock_point_t sample) {
   clock_point_t pivot = clock_map_at(map, larger(map->committed_ns, map->last.device_ns));
   bool was_right = miss <= predicted.uncertainty_ns;
   if (was_right) {
-    if (sample.uncertainty_ns > predicted.uncertainty_ns) {  // A noisy sample only narrows.
+    // A noisy sample only narrows.
+    if (sample.uncertainty_ns > smaller(predicted.uncertainty_ns, NOISY_NS)) {
       sample = between(sample.device_ns, larger(earliest(sample), earliest(predicted)),
                        smaller(latest(sample), latest(predicted)));
     }
@@ -211,7 +221,7 @@ void clock_map_add(clock_map_t *map, clock_point_t sample) {
     map->rate_error_ppb = UNKNOWN_RATE_PPB;
     map->base = sample;
   }
-  bend(map, pivot, sample, was_right);
+  bend(map, pivot, lean(sample), was_right);
   map->last = sample;
 }
 

@@ -158,6 +158,19 @@ TEST_CASE(clock_map, recovers_from_a_noisy_start) {
   check_short_kernel(&world);
 }
 
+TEST_CASE(clock_map, noisy_samples_make_it_neither_late_nor_slow) {
+  world_t world = world_with(0, 1);
+  int64_t error = INT64_MIN + MS;
+  for (int i = 0; i < 100; i++) {
+    sample(&world, 5 * MS - 40 * US * i);
+    pass(&world, 10 * US);
+    int64_t previous_error = error;
+    error = read_stamp(&world, world.device_ns).host_ns - world.host_ns;
+    CHECK_LE(error, US);
+    CHECK_LE(previous_error - ROUNDING_NS, error);
+  }
+}
+
 TEST_CASE(clock_map, follows_a_change_of_rate) {
   world_t world = world_with(100 * PPM, 0);
   for (int i = 0; i < 200; i++) {

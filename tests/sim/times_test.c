@@ -183,9 +183,27 @@ SIM_CASE(times, submit_is_not_start) {
   CHECK_LE(100 * MILLISECOND, second.start_ns - second.submit_ns + second.uncertainty_ns);
 }
 
-// ---- A poor first calibration, as on a busy machine, and then a good one.
+// ---- A poor first calibration, as on a busy machine.
 
-// Checks the times of a kernel that waits behind a gate from before the good one until long after.
+// The middle of each sample's window is late. Read so, they would all end after they were seen to.
+SIM_CASE_ON("cuda", times, kernels_that_end_together_keep_their_durations_on_a_poor_clock) {
+  sim_thread_delay_calls("cuEventQuery", 100 * MILLISECOND);
+  const rig *on = rig_open(0);
+  sim_thread_delay_calls(NULL, 0);
+  launched kernels[4];
+  rig_close_gate(on, on->queue, NULL);
+  sim_device_set_kernel_duration(on->sim, 10 * MICROSECOND);
+  for (size_t i = 0; i < 4; i++) {
+    kernels[i].before_ns = sim_time_now_ns();
+    rig_launch(on, on->queue, &kernels[i].event);
+  }
+  OK(tac_queue_flush(on->queue));
+  rig_open_gate(on);
+  OK(tac_queue_finish(on->queue));
+  for (size_t i = 0; i < 4; i++) check_ten_microseconds(kernels[i]);
+}
+
+// Checks the times of a kernel that waits behind a gate from before a good one until long after.
 static void check_across_a_correction(bool is_gate_timed) {
   sim_thread_delay_calls("cuEventRecord", 10 * MILLISECOND);
   const rig *on = rig_open(0);
@@ -195,7 +213,7 @@ static void check_across_a_correction(bool is_gate_timed) {
   const launched behind = launch_for(on, MICROSECOND);
   tac_clock_info_t clock = {.struct_size = sizeof clock};
   OK(tac_device_get_clock(on->device, &clock));
-  sim_time_advance(200 * MILLISECOND);
+  sim_time_advance(SECOND);
   rig_open_gate(on);
   sim_device_wait(on->sim);
   sim_time_advance(10 * MILLISECOND);
