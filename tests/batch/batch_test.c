@@ -255,7 +255,7 @@ SIM_CASE(chains, are_bounded_and_trimmed) {
   while (sim_object_live_count(SIM_OBJECT_GRAPH) > 0) nap();
 }
 
-// The device is held, so that none ends and makes room.
+// The device is held, so that only a spare one that was never launched can make room.
 SIM_CASE(chains, of_all_queues_share_a_bound_on_nodes) {
   enum { MOST_QUEUES = 500, LAUNCHES = 1500, MOST_NODES = 16384, LONGEST = 32 };
   const rig *on = open_bursts("random").on;
@@ -269,7 +269,8 @@ SIM_CASE(chains, of_all_queues_share_a_bound_on_nodes) {
     OK(tac_queue_flush(queues[count]));
     beyond += sim_call_count("cuGraphAddKernelNode") > MOST_NODES - LONGEST;
   }
-  CHECK_LE(sim_call_count("cuGraphAddKernelNode"), MOST_NODES);
+  const uint64_t most_destroyed = LONGEST * sim_call_count("cuGraphExecDestroy");
+  CHECK_LE(sim_call_count("cuGraphAddKernelNode"), MOST_NODES + most_destroyed);
   sim_device_hold(on->sim, false);
   for (size_t i = 0; i < count; i++) OK(tac_queue_finish(queues[i]));
   CHECK_EQ(sim_device_kernel_count(on->sim), count * LAUNCHES);
