@@ -138,6 +138,27 @@ SIM_CASE(batches, form_behind_a_host_event_too) {
   CHECK_EQ(chains(), 10);
 }
 
+SIM_CASE(batches, behind_a_host_event_leave_out_a_launch_that_has_a_wait_of_its_own) {
+  bursts_t bursts = open_bursts("random");
+  tac_event_t *start = NULL;
+  tac_event_t *failing = NULL;
+  OK(tac_event_create(&start));
+  OK(tac_event_create(&failing));
+  OK(launch(&bursts, start, NULL));
+  launch_many(&bursts, 10);
+  const uint32_t before = bursts.expected;
+  OK(launch(&bursts, failing, NULL));
+  bursts.expected = before;
+  launch_many(&bursts, 10);
+  OK(tac_event_signal(failing, TAC_ERROR_DRIVER));
+  OK(tac_event_signal(start, TAC_OK));
+  CHECK_EQ(tac_queue_finish(bursts.queue), TAC_ERROR_CANCELLED);
+  finish(&bursts);
+  CHECK_LT(0, chains());
+  OK(tac_event_release(start));
+  OK(tac_event_release(failing));
+}
+
 SIM_CASE(batches, that_the_driver_refuses_go_one_by_one) {
   static const char *const calls[] = {"cuGraphCreate", "cuGraphAddKernelNode",
                                       "cuGraphInstantiateWithFlags",
@@ -181,6 +202,20 @@ SIM_CASE(batches, never_hold_a_kernels_first_launch_which_the_driver_may_refuse)
   sim_fault_arm("cuLaunchKernel", 0, 1, SIM_FAULT_DEFAULT);
   CHECK_EQ(tac_queue_launch(bursts.queue, &first, 0, NULL, NULL), TAC_ERROR_DRIVER);
   finish(&bursts);
+}
+
+SIM_CASE(batches, never_hold_a_launch_with_an_offset_which_the_adapter_may_refuse) {
+  bursts_t bursts = open_bursts("random");
+  tac_launch_t plain = tac_kernels_launch(bursts.on->empty, 1, NULL, 0);
+  plain.dimensions = 3;
+  plain.global_size[1] = plain.global_size[2] = 1;
+  OK(tac_queue_launch(bursts.queue, &plain, 0, NULL, NULL));
+  for (size_t i = 0; i < 3; i++) {
+    tac_launch_t moved = plain;
+    moved.global_offset[i] = 1;
+    CHECK_EQ(tac_queue_launch(bursts.queue, &moved, 0, NULL, NULL), TAC_ERROR_UNSUPPORTED);
+    finish(&bursts);
+  }
 }
 
 SIM_CASE(held_copies, run_with_no_further_call) {

@@ -22,14 +22,14 @@ static tac_launch_t printing_launch(const rig *on) {
   return tac_kernels_launch(kernel, 1, NULL, 0);
 }
 
-// Finishes and releases a queue that has been given work that prints.
+// For a queue that has been given work that prints. Its lane looks for output from then on, so the
+// queue is kept: a later one could get that lane, and would pass whatever its own work is.
 static void check_finish_shows_output(const rig *on, tac_queue_t *queue) {
   rig_close_gate(on, queue, NULL);
   sim_device_print(on->sim);
   rig_open_gate(on);
   OK(tac_queue_finish(queue));
   CHECK(!sim_device_has_unshown_output(on->sim));
-  OK(tac_queue_release(queue));
 }
 
 SIM_CASE_ON("cuda", output, is_shown_by_every_kind_of_wait_and_looked_for_by_no_other_queue) {
@@ -49,6 +49,7 @@ SIM_CASE_ON("cuda", output, is_shown_by_every_kind_of_wait_and_looked_for_by_no_
   CHECK(!sim_device_has_unshown_output(self->sim));
   check_finish_shows_output(self, queue);
 
+  OK(tac_queue_release(queue));
   OK(tac_device_trim(self->device));
   sim_device_print(self->sim);
   rig_launch(self, self->queue, NULL);

@@ -117,19 +117,19 @@ TEST_CASE(transfers, graphs_hold_all_fills_but_those_of_long_patterns) {
   CHECK_EQ(native_count, rig_get()->is_cuda ? 6 * 6 + 1 : 6 * 3 + 3 + 1);
 }
 
-// With a gap between slices, the driver cannot take the copy whole.
-static void check_copy(unsigned char *to, unsigned char *from, size_t slices, size_t slice_gap,
-                       size_t *native_count) {
+// With a gap between the slices of either side, the driver cannot take the copy whole.
+static void check_copy(unsigned char *to, unsigned char *from, size_t slices, size_t to_gap,
+                       size_t from_gap, size_t *native_count) {
   enum { WIDTH = 13, ROWS = 5, TO_PITCH = 19, FROM_PITCH = 23, SPAN = 1024 };
   for (size_t i = 0; i < SPAN; i++) found[i] = (unsigned char)(i % 199);
   const tac_adapter_command_t upload = rig_copy_command(from, found, SPAN);
   rig_run(&upload);
-  const size_t to_slice = TO_PITCH * (ROWS + 1) + slice_gap;
-  const size_t from_slice = FROM_PITCH * ROWS;
+  const size_t to_slice = TO_PITCH * (ROWS + 1) + to_gap;
+  const size_t from_slice = FROM_PITCH * ROWS + from_gap;
   memset(expected, BACKGROUND, SPAN);
   for (size_t i = 0; i < slices * ROWS; i++) {
-    memcpy(&expected[3 + i / ROWS * to_slice + i % ROWS * TO_PITCH], &found[1 + i * FROM_PITCH],
-           WIDTH);
+    memcpy(&expected[3 + i / ROWS * to_slice + i % ROWS * TO_PITCH],
+           &found[1 + i / ROWS * from_slice + i % ROWS * FROM_PITCH], WIDTH);
   }
   const tac_adapter_command_t copy = {
       .struct_size = sizeof copy,
@@ -148,10 +148,11 @@ TEST_CASE(transfers, strided_copies_between_all_kinds_of_memory) {
   for (size_t i = 0; i < 16; i++) {
     unsigned char *to = memories[i / 4];
     unsigned char *from = memories[i % 4] + 1024;
-    check_copy(to, from, 1, 0, NULL);
-    check_copy(to, from, 3, 0, NULL);
-    check_copy(to, from, 3, 5, NULL);
-    if (has_graphs) check_copy(to, from, 3, 0, &native_count);
+    check_copy(to, from, 1, 0, 0, NULL);
+    check_copy(to, from, 3, 0, 0, NULL);
+    check_copy(to, from, 3, 5, 0, NULL);
+    check_copy(to, from, 3, 0, 5, NULL);
+    if (has_graphs) check_copy(to, from, 3, 0, 0, &native_count);
   }
   // Not with pageable memory, nor within the host's; and on HIP not at all.
   if (has_graphs) CHECK_EQ(native_count, rig_get()->is_cuda ? 8 : 0);

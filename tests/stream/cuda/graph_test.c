@@ -302,6 +302,34 @@ static tac_adapter_command_t empty_chain(const beside_t *self, tac_adapter_node_
   return graph;
 }
 
+// Any kernel of a wrapped program may print.
+TEST_CASE(sim_graphs, a_silent_chain_shows_the_output_of_what_it_is_refilled_with) {
+  const beside_t *self = beside_begin();
+  tac_adapter_program_desc_t program = {.struct_size = sizeof program};
+  tac_adapter_kernel_desc_t kernel = {.struct_size = sizeof kernel};
+  const tac_adapter_kernel_desc_t own = kernel_named("empty");
+  REQUIRE_OK(self->adapter->program_wrap(self->device, NULL, &program));
+  REQUIRE_OK(self->adapter->kernel_create(program.program, "empty", own.native, &kernel));
+  const tac_adapter_command_t printing = rig_launch_command(kernel.kernel);
+  const tac_adapter_command_t *const commands[] = {&printing};
+  tac_adapter_node_t *nodes[BATCH];
+  const tac_adapter_command_t graph = empty_chain(self, nodes);
+  tac_adapter_lane_t *lane = lane_of(self->device, 0, &(CUstream){NULL});
+  sim_device *sim = sim_device_get("cuda", 0);
+  sim_device_print(sim);
+  for (uint32_t refilled = 0; refilled < 2; refilled++) {
+    REQUIRE_OK(self->adapter->graph_set_launches(graph.as.graph, refilled, nodes, commands));
+    REQUIRE_OK(submit_to(lane, &graph, NULL, NULL));
+    while (self->adapter->lane_query(lane) == TAC_NOT_READY) continue;
+    CHECK_EQ(sim_device_has_unshown_output(sim), !refilled);
+  }
+  self->adapter->lane_destroy(lane);
+  self->adapter->graph_destroy(graph.as.graph);
+  self->adapter->kernel_destroy(own.kernel);
+  self->adapter->kernel_destroy(kernel.kernel);
+  self->adapter->program_destroy(program.program);
+}
+
 TEST_CASE(graphs, a_chain_in_flight_keeps_its_launches_when_it_is_refilled) {
   const beside_t *self = beside_begin();
   tac_adapter_node_t *nodes[BATCH];

@@ -37,6 +37,21 @@ TEST_CASE(order, every_kind_of_command_waits_for_another_lane) {
   REQUIRE_OK(self->adapter->memory_free(self->device, TAC_MEMORY_DEVICE, device));
 }
 
+// Nothing else shows which stream it went to, since it has no result.
+TEST_CASE(sim_order, a_prefetch_is_work_of_its_own_lane) {
+  const beside_t *self = beside_begin();
+  tac_adapter_command_t prefetch = command_of(TAC_COMMAND_PREFETCH);
+  char *shared = rig_allocate(TAC_MEMORY_SHARED, 64);
+  prefetch.as.prefetch = (tac_adapter_prefetch_t){shared, 64};
+  rig_finish();
+  sim_device_hold(sim_device_get("cuda", 0), true);
+  CHECK_EQ(rig_submit(&prefetch, 0, NULL), TAC_OK);
+  CHECK_EQ(self->adapter->lane_query(self->rig->lane), TAC_NOT_READY);
+  sim_device_hold(sim_device_get("cuda", 0), false);
+  rig_finish();
+  REQUIRE_OK(self->adapter->memory_free(self->device, TAC_MEMORY_SHARED, shared));
+}
+
 TEST_CASE(sim_order, neither_the_clock_nor_a_submit_time_waits_for_the_default_stream) {
   const beside_t *self = beside_begin();
   const tac_adapter_command_t marker = command_of(TAC_COMMAND_MARKER);
