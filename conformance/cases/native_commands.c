@@ -104,6 +104,33 @@ DEVICE_CASE(native_commands, a_failure_is_reported_once_and_spares_the_device, N
   CHECK_OK(wait_for(enqueue_store(queue, library->word, 1, NO_WAITS)));
 }
 
+typedef struct {
+  tac_device_t *device;
+  gate_t *gate;
+  uint32_t *word;
+} half_done_t;
+
+static tac_status_t store_and_fail(const tac_native_target_t *target, void *user_data) {
+  const half_done_t *half = user_data;
+  tac_queue_t *wrapper = NULL;
+  if (CHECK_OK(tac_queue_wrap(half->device, target->queue, NULL, &wrapper))) {
+    launch_gated_store(keep_queue(wrapper), half->gate, half->word, 42, NULL);
+  }
+  return TAC_ERROR_NOT_FOUND;
+}
+
+DEVICE_CASE(native_commands, one_that_fails_ends_only_after_the_work_that_it_left,
+            NEEDS | TAC_CAP_CONCURRENT_HOST_ACCESS) {
+  half_done_t half = {device, make_gate(device, GATE_KERNEL), make_words(device, 1)};
+  tac_queue_t *queue = make_queue(device, 0);
+  tac_native_command_t command = {sizeof command, 0, store_and_fail, &half};
+  CHECK_STATUS(tac_queue_native_command(queue, &command, NO_WAITS, NULL), TAC_ERROR_NOT_FOUND);
+  CHECK_PENDING(enqueue_host_function(queue, count_call, make_buffer(4), NO_WAITS));
+  gate_open(half.gate);
+  REQUIRE_OK(tac_queue_finish(queue));
+  CHECK_EQ(read_word(device, half.word), 42);
+}
+
 DEVICE_CASE(native_commands, a_cancelled_one_is_never_called, NEEDS) {
   library_t *library = make_library(device);
   tac_event_t *failed = make_host_event();

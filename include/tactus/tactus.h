@@ -737,7 +737,8 @@ typedef struct tac_native_target_t {
 } tac_native_target_t;
 
 /* Enqueues native work on target->queue, with the device current, and need not wait for it. Any
- * status but TAC_OK fails the command. It may call Tactus, but must not wait for its own queue. */
+ * status but TAC_OK fails the command, which still ends only after the work that was enqueued. It
+ * may call Tactus, but must not wait for its own queue. */
 typedef tac_status_t (*tac_native_function_t)(const tac_native_target_t *target, void *user_data);
 
 /* While recording, the function adds its work to target->graph itself: a CUgraph, a hipGraph_t or

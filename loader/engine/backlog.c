@@ -12,6 +12,7 @@
 #define BRIEF_WAIT_NS (50 * NS_PER_US)
 // How long a command is left for a waiter.
 #define WAITER_GRACE_NS (10 * NS_PER_US)
+#define REMAINS_NAP_NS (200 * NS_PER_US)
 
 static _Thread_local const lane_t *running_lane;
 
@@ -57,6 +58,7 @@ static tac_status_t submit(tac_event_t *event, const tac_adapter_command_t *comm
   bool is_quiet = event->held.needs_quiet;
   tac_status_t status = submit_record(event, command, is_quiet ? TAC_SUBMIT_MAY_BLOCK : 0,
                                       TAC_SUBMIT_TIME_HOST_CLOCK);
+  if (status != TAC_OK && status != TAC_NOT_READY) event->held.remains = REMAINS_LOOSE;
   if (status != TAC_NOT_READY || !is_quiet) return status;
   return FAIL(TAC_ERROR_DRIVER, "the adapter of %s declined a command that it may block for",
               event->device->info.id);
@@ -97,14 +99,30 @@ static bool calls_program(const tac_event_t *event) {
   return is_to_run(event) && command_calls_program(event->held.kept.command);
 }
 
+// A failed record ends on the host, but not before the part of its command that the driver took:
+// its memory could be used again. A driver that cannot tell is not asked twice.
+static bool have_remains_ended(tac_event_t *event) {
+  tac_device_t *device = event->device;
+  if (event->held.remains == REMAINS_NONE) return true;
+  if (event->held.remains == REMAINS_LOOSE && submit(event, &submit_marker) != TAC_OK) return true;
+  event->held.remains = REMAINS_MARKED;
+  if (device->is_lost ||
+      device_note(device, device->adapter->event_query(event->native)) != TAC_NOT_READY) {
+    return true;
+  }
+  process_sleep(REMAINS_NAP_NS);
+  return false;
+}
+
 // Returns whether the command is over. If not, its turn must come again, with the lane quiet.
 static bool attempt(tac_event_t *event) {
+  if (!is_to_run(event)) return have_remains_ended(event);
   const lane_t *outer = running_lane;
   running_lane = event->lane;
-  tac_status_t status = is_to_run(event) ? run(event) : TAC_OK;
+  tac_status_t status = run(event);
   running_lane = outer;
-  if (status != TAC_OK && status != TAC_NOT_READY) event_fail(event, status);
-  if (status == TAC_OK || event->held.needs_quiet) return true;
+  if (status == TAC_OK) return true;
+  if (status != TAC_NOT_READY) event_fail(event, status);
   event->held.needs_quiet = true;  // A failure keeps its place in the order too.
   return false;
 }
@@ -252,6 +270,7 @@ tac_status_t backlog_prepare(tac_event_t *event, const command_t *command, bool 
   held->runs_on_host = command->native.kind == TAC_COMMAND_HOST_FUNCTION || !event->lane->native;
   held->needs_quiet = held->runs_on_host;
   held->is_told = false;
+  held->remains = REMAINS_NONE;
   held->may_be_chained = event->lane->batch.mode != BATCH_OFF && !event->lane->is_shared &&
                          command->native.kind == TAC_COMMAND_LAUNCH && event->waits.count == 0 &&
                          !needs_stamps;
@@ -270,6 +289,7 @@ void backlog_require_quiet(tac_event_t *event) {
 void backlog_prepare_failed(tac_event_t *event) {
   event->held.needs_quiet = event->held.is_told = true;
   event->held.may_be_chained = false;
+  event->held.remains = REMAINS_NONE;
 }
 
 OUT_OF_LINE bool backlog_hold(tac_event_t *event, backlog_runner_t runner) {

@@ -89,13 +89,17 @@ typedef struct {
   tac_times_t times;
 } event_timing_t;
 
+// What the driver may have taken of a command before it failed, and whether a marker follows that.
+typedef enum { REMAINS_NONE, REMAINS_LOOSE, REMAINS_MARKED } remains_t;
+
 // backlog.c, while it is held back.
 typedef struct {
   kept_command_t kept;
   bool runs_on_host;  // A host function, or a marker on a lane that has no native one.
   bool needs_quiet;   // It runs, or fails, only once all that it follows has ended.
   bool may_be_chained;
-  bool is_told;               // The caller knows of its failure, so a finish does not report it.
+  bool is_told;  // The caller knows of its failure, so a finish does not report it.
+  remains_t remains;
   signal_mask_t signal_mask;  // For the program's own code.
 } event_held_t;
 

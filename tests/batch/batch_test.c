@@ -229,6 +229,24 @@ SIM_CASE(held_copies, run_with_no_further_call) {
   CHECK_EQ(pageable, 1);
 }
 
+SIM_CASE(held_fills, that_fail_end_only_after_their_first_steps) {
+  bursts_t bursts = open_bursts("off");
+  void *memory = NULL;
+  tac_event_t *start = NULL;
+  tac_event_t *filled = NULL;
+  OK(tac_memory_allocate(bursts.on->device, TAC_MEMORY_DEVICE, 64, 0, &memory));
+  OK(tac_event_create(&start));
+  OK(tac_queue_fill(bursts.queue, memory, "two sets", 8, 64, 1, &start, &filled));
+  sim_device_hold(bursts.on->sim, true);
+  sim_fault_arm("cuMemsetD2D32Async", 1, 1, SIM_FAULT_DEFAULT);
+  OK(tac_event_signal(start, TAC_OK));
+  CHECK_EQ(tac_event_wait(1, &filled, 20 * MILLISECOND), TAC_NOT_READY);
+  sim_device_hold(bursts.on->sim, false);
+  CHECK_EQ(tac_event_wait(1, &filled, TAC_WAIT_FOREVER), TAC_ERROR_DRIVER);
+  OK(tac_event_release(start));
+  OK(tac_event_release(filled));
+}
+
 // The real driver takes 1,021 submissions on a stream. It blocks the next under a lock that
 // allocations, new events and new streams need, on any thread.
 enum { DRIVER_DEPTH = 1021 };
