@@ -52,6 +52,20 @@ GATED_CASE(barriers, so_do_tags, 0) {
   check_waits_for_work_without_an_event(device, gate_kind, enqueue_tag);
 }
 
+GATED_CASE(barriers, wait_for_work_that_a_marker_has_waited_for, 0) {
+  uint32_t *words = make_words(device, 2);
+  gate_t *gate = make_gate(device, gate_kind);
+  tac_queue_t *queue = make_queue(device, TAC_QUEUE_OUT_OF_ORDER);
+  launch_gated_store(queue, gate, words, 42, NULL);
+  enqueue_marker(queue, NO_WAITS);
+  enqueue_store(queue, words + 1, 7, NO_WAITS);
+  tac_event_t *barrier = enqueue_barrier(queue, NO_WAITS);
+  CHECK_PENDING(barrier);
+  gate_open(gate);
+  REQUIRE_OK(wait_for(barrier));
+  CHECK_EQ(read_word(device, words), 42);
+}
+
 TIMED_CASE(barriers, on_an_idle_queue_give_a_real_event, 0) {
   FOR_EACH_ORDER(flags) {
     tac_queue_t *queue = make_timed_queue(device, flags | TAC_QUEUE_PROFILING, strategy);

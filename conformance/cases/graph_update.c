@@ -146,6 +146,20 @@ DEVICE_CASE(update, a_graph_takes_all_commands_from_its_twin, 0) {
   CHECK_BYTES(device, words, expected, sizeof expected);
 }
 
+DEVICE_CASE(update, a_twin_may_differ_in_nothing_but_a_fills_pattern, 0) {
+  uint32_t *word = make_words(device, 1);
+  tac_queue_t *queue = make_queue(device, 0);
+  tac_graph_t *graphs[2];
+  for (uint32_t i = 0; i < COUNT_OF(graphs); i++) {
+    graphs[i] = make_recording(queue);
+    enqueue_fill(queue, word, 41 + i, 1, NO_WAITS);
+    REQUIRE_OK(tac_graph_finalize(graphs[i]));
+  }
+  REQUIRE_OK(tac_graph_update(graphs[0], graphs[1]));
+  replay(queue, graphs[0]);
+  CHECK_EQ(read_word(device, word), 42);
+}
+
 static void add_ten(void *counter) {
   *(atomic_uint *)counter += 10;
 }

@@ -86,6 +86,20 @@ DEVICE_CASE(interop, native_work_falls_between_the_commands_of_its_queue, TAC_CA
   }
 }
 
+DEVICE_CASE(interop, native_work_follows_all_earlier_commands_of_an_out_of_order_queue,
+            TAC_CAP_WRAP_NATIVE | TAC_CAP_CONCURRENT_HOST_ACCESS) {
+  uint32_t *words = make_words(device, 2);
+  gate_t *gate = make_gate(device, GATE_KERNEL);
+  tac_queue_t *owner = make_queue(device, TAC_QUEUE_OUT_OF_ORDER);
+  launch_gated_store(owner, gate, words, 42, NULL);
+  enqueue_store(owner, words + 1, 7, NO_WAITS);
+  tac_event_t *native = enqueue_update(keep_queue(wrap_queue(owner, NULL)), words, 1, NO_WAITS);
+  CHECK_PENDING(native);
+  gate_open(gate);
+  REQUIRE_OK(wait_for(native));
+  CHECK_EQ(read_word(device, words), after_update(42, 1));
+}
+
 DEVICE_CASE(interop, a_wrapped_queue_has_times, TAC_CAP_WRAP_NATIVE) {
   tac_queue_desc_t desc = {sizeof desc, .flags = TAC_QUEUE_PROFILING};
   tac_queue_t *wrapper = keep_queue(wrap_queue(make_queue(device, TAC_QUEUE_PROFILING), &desc));

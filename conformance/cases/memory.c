@@ -46,12 +46,15 @@ DEVICE_CASE(memory, has_the_alignment_asked_for, 0) {
   for (uint32_t i = 1, count = list_memory_kinds(device, kinds); i < count; i++) {
     for (size_t j = 0; j < COUNT_OF(alignments); j++) {
       uint32_t *word = allocate(device, kinds[i], sizeof *word, alignments[j]);
+      uint32_t *next = allocate(device, kinds[i], sizeof *next, alignments[j]);
       CHECK_EQ((uintptr_t)word % device_info(device).allocation_alignment, 0);
       CHECK_EQ((uintptr_t)word % 256, 0);
       if (alignments[j]) CHECK_EQ((uintptr_t)word % alignments[j], 0);
       write_word(device, word, 42);
+      write_word(device, next, 7);
       CHECK_EQ(read_word(device, word), 42);
       CHECK_OK(tac_memory_free(word));
+      CHECK_OK(tac_memory_free(next));
     }
   }
 }

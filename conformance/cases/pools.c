@@ -282,6 +282,45 @@ DEVICE_CASE(ordered, an_allocation_does_not_wait_for_a_host_event, 0) {
   free_on(other, allocate(other, pool, 2 * MIB));
 }
 
+DEVICE_CASE(ordered, at_its_limit_a_pool_keeps_what_work_behind_a_host_event_may_use, 0) {
+  tac_queue_t *queue = make_queue(device, 0);
+  tac_queue_t *other = make_queue(device, 0);
+  tac_pool_t *pool = make_pool(device, 2 * MIB, 0);
+  gate_t *gate = make_gate(device, GATE_HOST_EVENT);
+  void *pointer = allocate(queue, pool, 2 * MIB);
+  launch_gated_store(queue, gate, pointer, 42, NULL);
+  REQUIRE_OK(tac_memory_free_later(pointer));
+  CHECK_ERROR(try_to_allocate(other, pool, 2 * MIB, &pointer, NULL), TAC_ERROR_OUT_OF_DEVICE_MEMORY,
+              "limit");
+  gate_open(gate);
+  REQUIRE_OK(tac_queue_finish(queue));
+  free_on(other, allocate(other, pool, 2 * MIB));
+}
+
+DEVICE_CASE(ordered, at_its_limit_a_pool_passes_over_a_queue_that_waits_for_the_host,
+            TAC_CAP_CONCURRENT_HOST_ACCESS) {
+  tac_queue_t *queues[] = {make_queue(device, 0), make_queue(device, 0)};
+  tac_queue_t *other = make_queue(device, 0);
+  tac_pool_t *pool = make_pool(device, 4 * MIB, 0);
+  for (size_t running = 0; running < COUNT_OF(queues); running++) {
+    gate_t *gates[2];
+    uint32_t *blocks[2];
+    for (size_t i = 0; i < COUNT_OF(queues); i++) {
+      gates[i] = make_gate(device, i == running ? GATE_KERNEL : GATE_HOST_EVENT);
+      blocks[i] = allocate(queues[i], pool, 2 * MIB);
+    }
+    for (size_t i = 0; i < COUNT_OF(queues); i++) {
+      launch_gated_store(queues[i], gates[i], blocks[i], 42, NULL);
+      free_on(queues[i], blocks[i]);
+    }
+    uint32_t *borrowed = allocate(other, pool, 2 * MIB);
+    CHECK(borrowed == blocks[running]);
+    free_on(other, borrowed);
+    for (size_t i = 0; i < COUNT_OF(gates); i++) gate_open(gates[i]);
+    REQUIRE_OK(tac_device_trim(device));
+  }
+}
+
 DEVICE_CASE(ordered, bad_requests_name_their_cause, 0) {
   tac_queue_t *queue = make_queue(device, 0);
   tac_pool_t *pool = make_pool(device, 0, 0);

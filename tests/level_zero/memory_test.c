@@ -67,6 +67,19 @@ TEST_CASE(misuse, of_an_allocation_that_migrates_whole_gives_stale_data) {
   finish(make_queue(device_number("0"), 0));
 }
 
+TEST_CASE(pageable, a_fill_by_the_host_follows_the_stamp_of_its_start) {
+  tac_queue_t *queue = make_queue(device_number("0"), TAC_QUEUE_PROFILING);
+  uint32_t *word = make_buffer(sizeof *word);
+  REQUIRE_OK(wait_for(enqueue_tag(queue, NO_WAITS)));
+  hold_device(0);
+  tac_event_t *filled = enqueue_fill(queue, word, 42, 1, NO_WAITS);
+  CHECK_PENDING(filled);
+  CHECK_EQ(__atomic_load_n(word, __ATOMIC_RELAXED), 0);
+  let_device_go(0);
+  finish(queue);
+  CHECK_EQ(*word, 42);
+}
+
 TEST_CASE(shared, advice_does_not_wait_for_a_busy_engine) {
   tac_device_t *device = device_number("0");
   void *pointer = NULL;

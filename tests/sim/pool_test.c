@@ -1,6 +1,7 @@
 // What pools, released programs and graph updates cost in driver calls, and how they fail.
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "allocations.h"
@@ -100,6 +101,86 @@ SIM_CASE_ON("level_zero", pools, shared_memory_is_carved_only_where_it_migrates_
     for (int i = 0; i < 10; i++) allocate(on, TAC_MEMORY_SHARED, 64);
     CHECK_EQ(live_memory() - before, index == 0 ? 10 : 1);
   }
+}
+
+SIM_CASE_ON("cuda hip", pools, memory_is_not_used_again_while_another_device_may_use_it) {
+  tac_status_t (*const frees[])(void *) = {tac_memory_free, tac_memory_free_later};
+  const rig *on = rig_open(0);
+  const rig *other = rig_open(1);
+  void *pointers[] = {allocate(on, TAC_MEMORY_HOST, 3 * MIB),
+                      allocate(on, TAC_MEMORY_HOST, 5 * MIB)};
+  rig_close_gate(other, other->queue, NULL);
+  for (size_t i = 0; i < 2; i++) {
+    OK(frees[i](pointers[i]));
+    CHECK(allocate(on, TAC_MEMORY_HOST, (3 + 2 * i) * MIB) != pointers[i]);
+  }
+  rig_open_gate(other);
+  OK(tac_queue_finish(other->queue));
+}
+
+SIM_CASE_ON("cuda", pools, memory_is_not_used_again_while_native_work_on_a_queue_may_use_it) {
+  const rig *on = rig_open(0);
+  typedef int set_function(uintptr_t, unsigned char, size_t, void *);
+  set_function *set = (set_function *)rig_driver_function("cuMemsetD8Async");
+  void *pointer = allocate(on, TAC_MEMORY_DEVICE, 3 * MIB);
+  void *stream = NULL;
+  OK(tac_device_make_current(on->device, 0));
+  OK(tac_queue_get_native(on->queue, &stream));
+  OK(tac_queue_finish(on->queue));
+  sim_device_hold(on->sim, true);
+  CHECK_EQ(set((uintptr_t)pointer, 1, 1, stream), 0);
+  OK(tac_memory_free_later(pointer));
+  CHECK(allocate(on, TAC_MEMORY_DEVICE, 3 * MIB) != pointer);
+  sim_device_hold(on->sim, false);
+  OK(tac_queue_finish(on->queue));
+}
+
+typedef struct {
+  const rig *on;
+  tac_queue_t *queue;
+  tac_allocation_t allocation;
+  atomic_bool has_memory;
+} borrower_t;
+
+static void *launch_once(void *borrower) {
+  const rig *on = ((borrower_t *)borrower)->on;
+  rig_launch(on, on->queue, NULL);
+  return NULL;
+}
+
+static void *borrow(void *context) {
+  borrower_t *borrower = context;
+  CHECK_EQ(tac_queue_allocate(borrower->queue, &borrower->allocation, &(void *){0}, 0, NULL, NULL),
+           TAC_OK);
+  borrower->has_memory = true;
+  return NULL;
+}
+
+// While the driver holds up an enqueue, no marker can be put after the freed memory's last use.
+SIM_CASE_ON("cuda", pools, a_queue_does_not_borrow_after_an_event_that_precedes_the_free) {
+  setenv("TACTUS_BATCH", "off", 1);
+  const rig *on = rig_open(0);
+  borrower_t borrower = {on, rig_create_queue(on, 0),
+                         .allocation = {sizeof(tac_allocation_t), .bytes = 2 * MIB}};
+  const tac_pool_desc_t desc = {sizeof desc, TAC_MEMORY_DEVICE, .max_bytes = 2 * MIB};
+  void *pointer = NULL;
+  tac_event_t *earlier = NULL;
+  OK(tac_pool_create(on->device, &desc, &borrower.allocation.pool));
+  OK(tac_queue_allocate(on->queue, &borrower.allocation, &pointer, 0, NULL, NULL));
+  rig_close_gate(on, on->queue, &earlier);
+  rig_launch(on, on->queue, NULL);
+  OK(tac_queue_free(on->queue, pointer, 0, NULL, NULL));
+  pthread_t threads[2];
+  sim_call_hold("cuLaunchKernel");
+  REQUIRE_EQ(pthread_create(&threads[0], NULL, launch_once, &borrower), 0);
+  while (sim_call_held_count() == 0) usleep(1000);
+  REQUIRE_EQ(pthread_create(&threads[1], NULL, borrow, &borrower), 0);
+  usleep(20000);  // Load can hide a fault here, but not fake one.
+  CHECK(!borrower.has_memory);
+  sim_call_hold(NULL);
+  rig_open_gate(on);
+  for (size_t i = 0; i < 2; i++) pthread_join(threads[i], NULL);
+  OK(tac_event_release(earlier));
 }
 
 static void free_in_host_function(void *pointer) {
