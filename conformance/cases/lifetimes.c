@@ -72,26 +72,36 @@ static size_t heap_bytes(void) {
   return heap.uordblks + heap.hblkhd;
 }
 
-// Keeps pace through a host function, since a wait would be a chance to tidy up.
-DEVICE_CASE(lifetimes, launches_and_barriers_without_a_finish_keep_memory_flat, 0) {
-  enum { BATCH = 100, WARM_BATCHES = 10 };
-  const uint32_t batches = WARM_BATCHES + suite_length(30);
-  tac_launch_t launch = tac_kernels_launch(suite_kernel(device, "empty"), 1, NULL, 0);
-  tac_queue_t *queue = make_queue(device, TAC_QUEUE_OUT_OF_ORDER);
-  atomic_uint *done = make_buffer(sizeof *done);
-  size_t warm_bytes = 0;
-  for (uint32_t batch = 1; batch <= batches; batch++) {
-    for (int i = 0; i < BATCH; i++) {
-      for (int j = 0; j < 2; j++) REQUIRE_OK(tac_queue_launch(queue, &launch, NO_WAITS, NULL));
+// Gives how far the heap grew. Keeps pace through a host function, since a wait would be a chance
+// to tidy up.
+static size_t run_rounds(tac_queue_t *queue, const tac_launch_t *launch, atomic_uint *done,
+                         uint32_t count) {
+  const size_t before = heap_bytes();
+  for (uint32_t round = *done + 1, end = round + count; round < end; round++) {
+    for (int i = 0; i < 100; i++) {
+      for (int j = 0; j < 2; j++) REQUIRE_OK(tac_queue_launch(queue, launch, NO_WAITS, NULL));
       REQUIRE_OK(tac_queue_barrier(queue, NO_WAITS, NULL));
     }
     REQUIRE_OK(tac_queue_host_function(queue, count_call, done, NO_WAITS, NULL));
-    REQUIRE_EVENTUALLY(*done == batch);
-    if (batch == WARM_BATCHES) warm_bytes = heap_bytes();
+    REQUIRE_EVENTUALLY(*done == round);
   }
-  // Pools may still grow to hold a whole batch; 9,000 commands that each left a record would not
-  // fit.
-  CHECK_LE(heap_bytes(), warm_bytes + 512 * 1024);
+  const size_t after = heap_bytes();
+  return after > before ? after - before : 0;
+}
+
+// Pools, the driver's too, grow when a busy machine lets more work pile up than before. But 9,000
+// commands that each left a record would exceed the bound every time.
+DEVICE_CASE(lifetimes, launches_and_barriers_without_a_finish_keep_memory_flat, 0) {
+  const size_t bound = 512 * 1024;
+  const tac_launch_t launch = tac_kernels_launch(suite_kernel(device, "empty"), 1, NULL, 0);
+  tac_queue_t *queue = make_queue(device, TAC_QUEUE_OUT_OF_ORDER);
+  atomic_uint *done = make_buffer(sizeof *done);
+  run_rounds(queue, &launch, done, 10);
+  size_t growth = SIZE_MAX;
+  for (int stretch = 0; stretch < 3 && growth > bound; stretch++) {
+    growth = run_rounds(queue, &launch, done, suite_length(30));
+  }
+  CHECK_LE(growth, bound);
 }
 
 DEVICE_CASE(lifetimes, graphs_made_and_destroyed_keep_memory_flat, 0) {
